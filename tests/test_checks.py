@@ -16,6 +16,7 @@ import course_lib as cl
 from course_lib import checks
 from course_lib.checks import Choice, Function, Number, catalogue
 from course_lib.checks.reading import NotAttempted, NotYet, as_numbers
+from course_lib.lessons import Found
 
 HINTS = ["A nudge.", "Nearly the answer."]
 VALUES = np.array([1.0, 2.0, 6.0])
@@ -29,8 +30,8 @@ BROKEN = Number("broken", expected=lambda: 1 / 0, hints=HINTS)
 
 @pytest.fixture(autouse=True)
 def small_course(monkeypatch):
-    exercises = [("01", exercise) for exercise in [THIRD, PAIR, MEAN, PICK, AIC, BROKEN]]
-    monkeypatch.setattr(catalogue, "all_exercises", lambda: iter(exercises))
+    items = {exercise.name: exercise for exercise in [THIRD, PAIR, MEAN, PICK, AIC, BROKEN]}
+    monkeypatch.setattr(catalogue, "find_exercises", lambda: Found(items))
     monkeypatch.setattr(checks, "_hints_shown", Counter())
 
 

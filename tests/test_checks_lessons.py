@@ -1,23 +1,24 @@
-"""Try every lesson's checks on the answers in tests/answers/. Select a lesson with -k lesson01."""
+"""Try every lesson's checks on the answers in its folder. Select a lesson with -k lesson01."""
 
 import runpy
 from collections import Counter
 from functools import cache
-from pathlib import Path
 
 import numpy as np
 import pytest
 
 import course_lib as cl
 from course_lib.checks import Choice, Function, Number, Simulation
-from course_lib.checks.catalogue import all_exercises
+from course_lib.checks.catalogue import find_exercises
+from course_lib.lessons import FOLDER
 
-EXERCISES = list(all_exercises())
+FOUND = find_exercises()
+EXERCISES = [(FOUND.lesson[name], exercise) for name, exercise in FOUND.items.items()]
 
 
 def each(*kinds):
     cases = [
-        pytest.param(lesson, exercise, id=f"lesson{lesson}-{exercise.name}")
+        pytest.param(lesson, exercise, id=f"{lesson}-{exercise.name}")
         for lesson, exercise in EXERCISES
         if isinstance(exercise, kinds or object)
     ]
@@ -27,7 +28,7 @@ def each(*kinds):
 @cache
 def answers(lesson):
     found = {}
-    for path in sorted((Path(__file__).parent / "answers").glob(f"lesson{lesson}*.py")):
+    for path in sorted((FOLDER / lesson).glob("answers*.py")):
         found |= runpy.run_path(str(path))["answers"]()
     return found
 
@@ -47,12 +48,11 @@ def verdict(capsys):
 
 
 def test_names_are_unique():
-    counts = Counter(exercise.name for _, exercise in EXERCISES)
-    assert [name for name, count in counts.items() if count > 1] == []
+    assert FOUND.problems == []
 
 
 def test_the_core_five_have_at_least_forty_exercises():
-    counts = Counter(lesson for lesson, _ in EXERCISES if lesson in {"01", "02", "03", "04", "05"})
+    counts = Counter(lesson for lesson, _ in EXERCISES if "lesson01" <= lesson <= "lesson05")
     assert counts.total() >= 40
 
 

@@ -8,7 +8,6 @@ import pytest
 from PIL import Image
 
 import course_lib as cl
-from course_lib.explorers.registry import find_explorers
 
 ROOT = Path(__file__).resolve().parent.parent
 
@@ -63,9 +62,10 @@ def test_moving_picture_moves_and_is_small():
     assert path.stat().st_size < 1_000_000
 
 
-def test_instructor_guide_has_every_explorer():
-    guide = read("docs/instructors.md")
-    assert [name for name in find_explorers()[0] if f"`{name}`" not in guide] == []
+def test_instructor_guide_links_to_every_plan():
+    plans = [path.relative_to(ROOT).as_posix() for path in ROOT.glob("lessons/*/plan.md")]
+    assert plans
+    assert [plan for plan in plans if f"](../{plan})" not in read("docs/instructors.md")] == []
 
 
 @pytest.mark.parametrize("half", ["First", "Second"])

@@ -8,12 +8,18 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from course_lib.checks import Choice
-from course_lib.checks.catalogue import all_exercises, find_exercise
+from course_lib.checks.catalogue import find_exercise, find_exercises
 from course_lib.locations import MATERIALS
 from tools.exercises import blank_code, blank_notebook, write_exercises
 
 SOLUTIONS = sorted((MATERIALS / "solutions").glob("*.ipynb"))
-each_lesson = pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: f"lesson{path.name[:2]}")
+
+
+def lesson_of(path):
+    return f"lesson{path.name[:2]}"
+
+
+each_lesson = pytest.mark.parametrize("path", SOLUTIONS, ids=lesson_of)
 
 
 def read(path, folder="solutions"):
@@ -34,15 +40,15 @@ def is_solution_only(cell):
 
 
 def test_every_lesson_with_checks_has_both_notebooks():
-    lessons = {lesson for lesson, _ in all_exercises()} - {"00"}  # the start page holds its own
-    assert {path.name[:2] for path in SOLUTIONS} == lessons
+    lessons = set(find_exercises().lesson.values()) - {"lesson00"}  # the start page holds its own
+    assert set(map(lesson_of, SOLUTIONS)) == lessons
     blanks = sorted(path.name for path in (MATERIALS / "exercises").glob("*.ipynb"))
     assert blanks == [path.name for path in SOLUTIONS]
 
 
 @each_lesson
 def test_each_exercise_is_checked_once_in_a_cell_of_its_own(path):
-    declared = [exercise.name for lesson, exercise in all_exercises() if lesson == path.name[:2]]
+    declared = [name for name, at in find_exercises().lesson.items() if at == lesson_of(path)]
     for folder in ["solutions", "exercises"]:
         by_cell = [checked_names(cell) for cell in read(path, folder).cells]
         assert max(map(len, by_cell)) == 1

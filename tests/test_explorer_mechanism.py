@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from nbclient import NotebookClient
 from PIL import Image
 
-from course_lib import explorers
+from course_lib import lessons
 from course_lib.explorers import Choice, Explorer, Slider, explore
 from course_lib.explorers.view import SHARPEN_AFTER_SECONDS, WIDGET_MIME, View
 from tools.build_notebooks import main as build_notebooks
@@ -150,16 +150,20 @@ def test_stops_are_round_numbers():
 
 
 def test_a_new_file_is_found_and_a_broken_one_is_named(tmp_path, monkeypatch, capsys):
-    (tmp_path / "lesson98.py").write_text("def half_written(", encoding="utf-8")
-    (tmp_path / "lesson99.py").write_text(EXAMPLE, encoding="utf-8")
-    monkeypatch.setattr(explorers, "__path__", [str(tmp_path)])
+    (tmp_path / "demo").mkdir()
+    (tmp_path / "demo/explorers_broken.py").write_text("def half_written(", encoding="utf-8")
+    (tmp_path / "demo/explorers.py").write_text(EXAMPLE, encoding="utf-8")
+    monkeypatch.setattr(lessons, "FOLDER", tmp_path)
+    monkeypatch.setattr(lessons, "__path__", [str(tmp_path)])
     try:
         explore("noisy_decay", rate=2.0, n=5)
         assert capsys.readouterr().out.count("5 measurements, half-life 0.35 h") == 1
-        with pytest.raises(ValueError, match=r"are: noisy_decay.\nlesson98.py failed to load"):
+        with pytest.raises(
+            ValueError, match=r"are: noisy_decay.\ndemo/explorers_broken.py failed to load"
+        ):
             explore("noisy")
     finally:
-        sys.modules.pop("course_lib.explorers.lesson99", None)
+        sys.modules.pop("course_lib.lessons.demo.explorers", None)
 
 
 def notebook_of(*sources):

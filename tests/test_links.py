@@ -13,7 +13,14 @@ from bs4 import BeautifulSoup
 from course_lib.launch import copy_course
 
 ROOT = Path(__file__).resolve().parent.parent
-PATTERNS = ["*.md", "docs/*.md", "notebooks/*.ipynb", "exercises/*.ipynb", "solutions/*.ipynb"]
+PATTERNS = [
+    "*.md",
+    "docs/*.md",
+    "lessons/*/*.md",
+    "notebooks/*.ipynb",
+    "exercises/*.ipynb",
+    "solutions/*.ipynb",
+]
 PAGES = sorted(path.relative_to(ROOT) for pattern in PATTERNS for path in ROOT.glob(pattern))
 DOI = r"10\.\d{4,9}/[^\s<>\"]*\w"
 render = mistune.create_markdown(escape=False, plugins=["table", "url", "math"])

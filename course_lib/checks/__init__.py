@@ -10,10 +10,21 @@ from typing import Any
 import numpy as np
 
 from course_lib.checks.catalogue import find_exercise
-from course_lib.checks.kinds import Choice, Exercise, Function, Number, Simulation
-from course_lib.checks.reading import NotAttempted, NotYet
+from course_lib.checks.kinds import Choice, Exercise, Function, Number, Recipe, Simulation
+from course_lib.checks.reading import NotAttempted, NotYet, call
 
-__all__ = ["Choice", "Exercise", "Function", "Number", "Simulation", "check", "hint"]
+__all__ = [
+    "Choice",
+    "Exercise",
+    "Function",
+    "NotYet",
+    "Number",
+    "Recipe",
+    "Simulation",
+    "call",
+    "check",
+    "hint",
+]
 
 _hints_shown: Counter[str] = Counter()
 

@@ -1,4 +1,4 @@
-"""Figures with sliders: one mechanism, and a ``lesson*.py`` file of explorers for each lesson."""
+"""Figures with sliders: the mechanism. Each lesson's own explorers are in `lessons/`."""
 
 from course_lib.explorers.controls import Choice, Slider
 from course_lib.explorers.explorer import Explorer

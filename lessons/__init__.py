@@ -1,0 +1,1 @@
+"""A folder for each lesson: its explorers, checks, their tests and its teaching plan."""

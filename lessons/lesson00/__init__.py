@@ -1,0 +1,1 @@
+"""What goes with notebooks/00_start_here.ipynb."""

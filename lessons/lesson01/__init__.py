@@ -1,0 +1,1 @@
+"""What goes with notebooks/01_likelihood_by_simulation.ipynb."""

@@ -1,0 +1,1 @@
+"""What goes with notebooks/02_maximum_likelihood.ipynb."""

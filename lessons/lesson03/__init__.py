@@ -1,0 +1,1 @@
+"""What goes with notebooks/03_model_selection.ipynb."""

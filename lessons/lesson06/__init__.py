@@ -1,0 +1,1 @@
+"""What goes with notebooks/06_comparing_conditions.ipynb."""

@@ -1,0 +1,1 @@
+"""What goes with notebooks/07_your_own_data.ipynb."""
