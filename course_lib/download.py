@@ -9,7 +9,10 @@ import pooch
 from course_lib.errors import DataError
 
 _FILE_NAME = "gardner_mt_catastrophe_only_tubulin.csv"
-_CARRY_ON = "To carry on with the synthetic stand-in, use measured=False."
+_CARRY_ON = (
+    "To carry on with the synthetic stand-in, set MEASURED = False in the lesson's first code "
+    "cell and run it again. In code of your own, leave out measured=True."
+)
 
 
 def measured_lifetimes(url: str, sha256: str) -> pd.DataFrame:

@@ -148,7 +148,7 @@ def test_damaged_cache_is_downloaded_again(site):
 
 def test_offline_message_names_the_folder_and_the_way_on(site):
     site.stop()
-    with pytest.raises(cl.DataError, match="could not be downloaded.*measured=False") as caught:
+    with pytest.raises(cl.DataError, match="not be downloaded.*set MEASURED = False") as caught:
         load_measured()
     assert str(site.cache) in str(caught.value)
 
