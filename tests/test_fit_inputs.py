@@ -87,10 +87,10 @@ def test_missing_values_are_dropped_by_whole_rows():
     assert list(result.residuals.index) == [0, 1, 2, 3, 4]
 
 
-def test_a_bad_cell_is_reported_with_its_row_in_the_file(tmp_path):
+def test_a_bad_cell_is_reported_with_its_value_and_row_label(tmp_path):
     path = tmp_path / "assay.csv"
     path.write_text("Assay of 3 May\n\ndose,signal\n1,2.5\n\n2,<0.5\n3,4.5\n")
-    with pytest.raises(cl.DataError, match="row 6 of the file"):
+    with pytest.raises(cl.DataError, match=r"'<0.5'.*\(row 1\)"):
         fit("normal", cl.read_table(path)["signal"])
 
 

@@ -130,9 +130,9 @@ def test_a_wrong_setting_is_explained_at_once(table, question, options, message)
         Report(table, question, "y", **options)
 
 
-def test_text_among_numbers_is_reported_with_its_row_in_the_file(tmp_path):
+def test_text_among_numbers_is_reported_with_its_row(tmp_path):
     (tmp_path / "a.csv").write_text("Plate 1\n\nwell,level\nA,1.5\nB,<0.5\nC,2.5\nD,3.5\n")
-    with pytest.raises(cl.DataError, match="<0.5.*row 5 of the file"):
+    with pytest.raises(cl.DataError, match=r"<0.5.*\(row 1\)"):
         Report(cl.read_table(tmp_path / "a.csv"), "measurements", "level", y_label="Level")
 
 

@@ -1,7 +1,6 @@
 """Turn a learner's columns into checked arrays, or say what is wrong with them and where."""
 
 import re
-from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeVar
@@ -31,17 +30,11 @@ class Rows:
     """The labels of a table's rows, to point at them in messages."""
 
     labels: pd.Index
-    origin: dict[Any, Any]  # what `read_table` recorded about the file, if anything
 
     def name(self, which: Array) -> str:
         labels = self.labels[which]
         word = "row" if len(labels) == 1 else "rows"
-        text = f"{word} {listed(labels)}"
-        if "first_row" in self.origin and pd.api.types.is_integer_dtype(labels):
-            first, skipped = self.origin["first_row"], self.origin["skipped_rows"]
-            in_file = (first + label + bisect_right(skipped, label) for label in labels)
-            text += f" of the table, {word} {listed(in_file)} of the file"
-        return text
+        return f"{word} {listed(labels)}"
 
     def refuse(self, which: Array, fault: str, remedy: str, what: str = "values") -> None:
         """Raise a DataError if any row has the fault."""
@@ -114,7 +107,7 @@ def observe(y: Any, y_name: str, **others: Any) -> Observations:
                     "whole columns of one table: incomplete rows are dropped for you."
                 )
 
-    rows = Rows(main.index, main.attrs)
+    rows = Rows(main.index)
     titles = {k: str(v.name) for k, v in columns.items() if v.name is not None}
     labels = {k: _labels(columns[k]) for k in ("groups", "by") if k in columns}
     numbers = {
@@ -132,7 +125,7 @@ def observe(y: Any, y_name: str, **others: Any) -> Observations:
             f"Left out for a missing value: {missing.sum()} of {len(main)} rows "
             f"({rows.name(missing)})."
         )
-        rows = Rows(main.index[~missing], main.attrs)
+        rows = Rows(main.index[~missing])
         numbers = {k: v[~missing] for k, v in numbers.items()}
         labels = {k: v[~missing] for k, v in labels.items()}
     indexes = [v.index for v in (y, *others.values()) if isinstance(v, pd.Series)]
