@@ -13,7 +13,7 @@ dependencies:
   - pandas>=2.2
   - pillow>=11
   - pooch>=1.8
-  - python-calamine>=0.3
+  - python-calamine>=0.4
   - scipy>=1.15
   - tqdm>=4.66
   - pip

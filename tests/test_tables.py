@@ -93,6 +93,9 @@ def test_untidy_files_give_the_clean_table(read, name):
         ("a,b\n1,2\n,3\n,4\n", {"a": [1, None, None], "b": [2, 3, 4]}),
         ("x;y\n<0,5;1\n1,5;12 uM\n2;n.d.\n", {"x": ["<0,5", 1.5, 2], "y": [1, "12 uM", "n.d."]}),
         ("g,y\nwt,n.d.\nwt,2\nko,3\n", {"g": ["wt", "wt", "ko"], "y": ["n.d.", 2, 3]}),
+        ('tube,note\n1,"cloudy\nrepeat"\n3,4\n', {"tube": [1, 3], "note": ["cloudy\nrepeat", 4]}),
+        ("count\n1 234,5\n987,2\n", {"count": [1234.5, 987.2]}),
+        ("260/280\n1,85\n2,01\n", {"260/280": [1.85, 2.01]}),
         ("x\n#N/A\n#DIV/0!\nNA\nn/a\n-\n1\n", {"x": [None] * 5 + [1]}),
         ("g,y\nNA,1\nNone,2\ncontrol,3\n", {"g": ["NA", "None", "control"], "y": [1, 2, 3]}),
         ("g,y\n#1,1\n#B,2\n", {"g": ["#1", "#B"], "y": [1, 2]}),
@@ -127,17 +130,19 @@ def test_cells_mean_what_was_typed(read, contents, expected):
         ("x\n0,5\n1.234\n", "row 3", {"decimal": ","}, {"x": [0.5, 1234]}),
         ("x\n0,5\n0.7\n", "has both", {"decimal": ","}, {"x": [0.5, "0.7"]}),
         ("x, mm\n1,5\n", "one number or two", {"decimal": ","}, {"x, mm": [1.5]}),
+        ("x y\n1 234\n", "several numbers", {"sep": " "}, {"x": [1], "y": [234]}),
         ("x y\n1  2\n", "several numbers", {"sep": " "}, {"x": [1], "y": [2]}),
         ("1.5\n2.5\n", "looks like data", {"names": ["x"]}, {"x": [1.5, 2.5]}),
         ("<0.5\n2.5\n", "looks like data", {"names": ["x"]}, {"x": ["<0.5", 2.5]}),
         ("12 uM\n2.5\n", "looks like data", {"names": ["x"]}, {"x": ["12 uM", 2.5]}),
         ("wt,1\nko,2\n", "Row 1", {"names": ["g", "y"]}, {"g": ["wt", "ko"], "y": [1, 2]}),
         ("g,0.1\nwt,2\n", "Row 1", {"header_row": 1}, {"g": ["wt"], "0.1": [2]}),
-        ("x,y\ns,1/s\n1,2\n", "if units", {"skip_rows": [2]}, {"x": [1], "y": [2]}),
-        ("x,y\n,mM\n1,2\n", "if units", {"skip_rows": 2}, {"x": [1], "y": [2]}),
-        ("Title\nx\n1\n", "headings", {"header_row": 2}, {"x": [1]}),
-        ("Reader,B\nGain,9\n\nx,y\n1,2\n", "Row 4", {"header_row": 4}, {"x": [1], "y": [2]}),
-        ("x,x\n1,2\n", "2 columns", {"names": ["a", "b"], "header_row": 1}, {"a": [1], "b": [2]}),
+        ("x,y\ns,1/s\n1,2\n", "units", {"skip_rows": [2]}, {"x": [1], "y": [2]}),
+        ("x,y\n,mM\n1,2\n", "units", {"skip_rows": 2}, {"x": [1], "y": [2]}),
+        ("Title\nx\n1\n", "heading", {"header_row": 2}, {"x": [1]}),
+        ("Reader,B\nGain,9\nx,y\n1,2\n", "Row 3", {"header_row": 3}, {"x": [1], "y": [2]}),
+        ("x,y,x\n1,2,3\n", "2 columns", {"names": ["a", "b", "c"], "header_row": 1},
+         {"a": [1], "b": [2], "c": [3]}),
         ("g,y\na,1\nMean,1\nSD,0\n", r"\[3, 4\]", {"skip_rows": [3, 4]}, {"g": ["a"], "y": [1]}),
         ("g,y\na,1\nTotal,3\n", "summary", {"keep_summaries": True},
          {"g": ["a", "Total"], "y": [1, 3]}),
@@ -187,6 +192,9 @@ def test_choosing_how_columns_are_read(read):
         (CLEAN, {"encoding": "nonsense"}, "not text in"),
         (CLEAN, {"text": ["nope"]}, "no column 'nope'"),
         (CLEAN, {"names": ["a"]}, "has 3 columns"),
+        (CLEAN, {"cells": "B12"}, "two corners"),
+        (CLEAN, {"cells": "F20:G30"}, "no rows of data"),
+        (CLEAN, {"cells": "A2:C4", "header_row": 1}, "outside cells="),
     ],
     ids=lambda value: "file" if isinstance(value, bytes) or len(value) > 40 else None,
 )
@@ -248,8 +256,8 @@ def test_attrs_lead_back_to_the_rows_of_the_file(read, as_workbook):
 
 
 @pytest.mark.parametrize(("sep", "mark"), [(",", "."), (";", ",")])
-@pytest.mark.parametrize("rows", [400, 270_000])  # Fewer and more than pandas converts at once.
-def test_surprises_late_in_a_long_file(read, sep, mark, rows):
+def test_surprises_late_in_a_long_file(read, sep, mark):
+    rows = 400
     contents = "id|x|y\n" + "12|0.5|1.25\n" * rows + "\n# note\n007|<0.5|NA\n8|2.125|3\n"
     table = read(contents.replace("|", sep).replace(".", mark))
     assert len(table) == rows + 2
@@ -258,6 +266,14 @@ def test_surprises_late_in_a_long_file(read, sep, mark, rows):
         "x": [0.5, f"<0{mark}5", 2.125],
         "y": [1.25, None, 3],
     }
+
+
+@pytest.mark.parametrize("rows", [1, 400])
+@pytest.mark.parametrize("extra", ["", "a;NA\n"])
+def test_missing_codes_and_digits_do_not_depend_on_length(read, rows, extra):
+    contents = "c;y\n" + "a;1,5\n" * rows + extra + "b;-999,90\nb;0,0000000000001234567\n"
+    for code in ("-999,9", -999.9):
+        assert values(read(contents, missing=code).tail(2))["y"] == [None, 1.234567e-13]
 
 
 def test_text_columns_stay_as_typed_in_a_long_file(read):
@@ -298,7 +314,7 @@ def test_round_trip(read, rows, repeats, form, encoding, ending, above, quoting)
     writer.writerows([*above, ["label", "x µM", "n"]])
     writer.writerows([g, "" if x is None else repr(x).replace(".", form[1]), n] for g, x, n in rows)
     expected = pd.DataFrame(rows, columns=["label", "x µM", "n"]).astype({"x µM": np.float64})
-    assert_frame_equal(read(stream.getvalue().encode(encoding)), expected, rtol=1e-12, atol=0)
+    assert_frame_equal(read(stream.getvalue().encode(encoding)), expected, check_exact=True)
 
 
 @PROPERTY

@@ -1,4 +1,4 @@
-"""Read a learner's own CSV, TSV or Excel file."""
+"""Read a learner's own CSV, TSV, Excel or OpenDocument file."""
 
 import os
 from collections.abc import Iterable
@@ -8,17 +8,22 @@ import numpy as np
 import pandas as pd
 
 from course_lib.errors import DataError
-from course_lib.tables import columns, layout
-from course_lib.tables.delimited import Delimited
-from course_lib.tables.files import is_workbook, read_bytes
-from course_lib.tables.summaries import refuse_summaries
-from course_lib.tables.workbook import Sheet
+from course_lib.tables import columns, delimited, files, layout, strays, workbook
+from course_lib.tables.header import find_header
+
+
+class _Rows(tuple[int, ...]):
+    """Row numbers that pandas need not copy, as it does with attrs on every operation."""
+
+    def __deepcopy__(self, memo: object) -> "_Rows":
+        return self
 
 
 def read_table(
     path: str | os.PathLike[str],
     sheet: str | None = None,
     *,
+    cells: str | None = None,
     sep: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
@@ -30,7 +35,7 @@ def read_table(
     text: str | Iterable[str] = (),
     numbers: str | Iterable[str] = (),
 ) -> pd.DataFrame:
-    """Read a CSV, TSV or Excel file as a lab computer saved it.
+    """Read a CSV, TSV, Excel or OpenDocument file as a lab computer saved it.
 
     Most files need only `path`. When one can be read in two ways, the error names the
     argument that settles it. Rows count from 1, as a spreadsheet shows them.
@@ -41,6 +46,8 @@ def read_table(
         A file on this computer, of at most 100 MB.
     sheet : str, optional
         The name of the sheet, if a workbook has data on several.
+    cells : str, optional
+        The range to read, such as "B12:M19", with the column names in its first row.
     sep : str, optional
         The character between the cells of a text file.
     decimal : {".", ","}, optional
@@ -54,7 +61,7 @@ def read_table(
     skip_rows : int or list of int, optional
         Rows to leave out, such as units or totals.
     keep_summaries : bool, optional
-        Read rows that look like totals, averages or footnotes as data.
+        Read rows that look like totals, averages, notes or another table as data.
     missing : str or list of str, optional
         Further spellings of a missing value, such as "-999".
     text, numbers : str or list of str, optional
@@ -63,9 +70,10 @@ def read_table(
     Returns
     -------
     pandas.DataFrame
-        A cell such as "<0.5" among numbers stays as typed. ``attrs["first_row"]`` is the
-        file's row for index 0, and ``attrs["skipped_rows"]`` has, for each later row that was
-        left out, the index of the row that followed it.
+        A cell such as "<0.5" among numbers stays as typed. Times such as 0:14:16 become
+        minutes, or the unit that ends the column's name; ``attrs["units"]`` says which.
+        ``attrs["source"]`` records the "file", "sheet" and "cells" that were read, and the
+        rows that were "left_out".
 
     Raises
     ------
@@ -89,38 +97,48 @@ def read_table(
         if decimal not in (None, ".", ","):
             raise DataError(f'decimal must be "." or ",", not {decimal!r}.')
         skip = _row_numbers("skip_rows", skip_rows)
-        header = max(_row_numbers("header_row", header_row), default=None)
+        header = max(_row_numbers("header_row", header_row), default=0)
         given = None if names is None else _strings(names)
+        cells = None if cells is None else str(cells).upper().replace("$", "").replace(" ", "")
 
-        source: Sheet | Delimited
-        raw = read_bytes(path)
-        if is_workbook(raw):
-            source = Sheet(raw, sheet)
-        elif sheet is not None:
-            raise DataError("This is a text file, which has no sheets. Leave out sheet=.")
+        raw = files.read_bytes(path)
+        if raw.startswith(workbook.SIGNATURES):
+            grid = workbook.read_sheet(raw, sheet)
+        elif sheet is None:
+            grid = delimited.read_text(raw, encoding, sep, decimal)
         else:
-            source = Delimited(raw, encoding, sep, decimal, keep_text=bool(_strings(text)))
-        del raw
+            raise DataError("This is a text file, which has no sheets. Leave out sheet=.")
+        frame = grid.select(cells)
+        filled = frame.index[(frame.to_numpy() != "").any(axis=1)]
+        if skip.issuperset(filled):
+            raise DataError(layout.NO_DATA)
+        empty, frame = frame.index.difference(filled), frame[~frame.index.isin(skip)]
 
-        head = layout.filled_rows(source.head(layout.HEAD_ROWS + (header or 0)), skip)
-        if header is None and given is None:
-            header = layout.find_header(head)
-        sample = [row for number, row in head.items() if number > (header or 0)]
-        body = layout.drop_non_data(source.below(header or 0), skip)
-        source.check_rows(body, header)
-        body = layout.name_columns(body, head, header, given)
-        table = columns.convert(
-            body, sample, source.sep, decimal, _strings(missing), _strings(text), _strings(numbers)
-        )
-        rows = body.index.to_numpy()
+        guessed = not header and given is None
+        header = find_header(frame, is_range=bool(cells)) if guessed else header
+        body = layout.data_rows(frame, header)
+        named = layout.name_columns(frame, body, header, given)
+        part, typed = frame.loc[header:, list(named)], body[list(named)].rename(columns=named)
+        table = columns.convert(typed, grid.sep, decimal, *map(_strings, (missing, text, numbers)))
         if not keep_summaries:
-            refuse_summaries(table.set_axis(rows))
+            after_gap = layout.after_gaps(body.index, empty)
+            strays.refuse_summaries(table, part, after_gap)
+            strays.refuse_headings(table, part, header, after_gap, guessed)
+        if grid.sep and not cells:
+            layout.check_split(grid, frame, body, header)
     except DataError as error:
         raise DataError(f"{Path(path).name or path}: {error}") from None
 
-    skipped = np.repeat(np.arange(1, len(rows)), np.diff(rows) - 1)
-    table.attrs = {"first_row": int(rows[0]), "skipped_rows": tuple(skipped.tolist())}
-    return table
+    for name, unit in table.attrs["units"].items():
+        print(f"The times in column {name!r} were read as {unit}.")
+    rows = body.index.to_numpy()
+    unread = (grid.cells != "").any(axis=1)
+    unread[(np.r_[rows, header] if header else rows) - 1] = False
+    left_out = _Rows((np.flatnonzero(unread) + 1).tolist())
+    skipped = _Rows(np.repeat(np.arange(1, len(rows)), np.diff(rows) - 1).tolist())
+    source = {"file": Path(path).name, "sheet": grid.sheet, "cells": cells, "left_out": left_out}
+    table.attrs.update(source=source, first_row=int(rows[0]), skipped_rows=skipped)
+    return table.reset_index(drop=True)
 
 
 def _strings(value: object) -> list[str]:

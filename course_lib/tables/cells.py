@@ -1,5 +1,6 @@
 """What one cell says. A cell is text as typed, or a float that is already known to be a number."""
 
+import math
 import re
 import unicodedata
 
@@ -10,36 +11,40 @@ ALWAYS_MISSING = frozenset(
     ["", "n/a", "nan", "<na>", "#n/a", "#na", "#div/0!", "#value!", "#ref!", "#name?", "#num!"]
     + ["#null!", "#spill!", "#calc!", "#nv", "#wert!", "#zahl!", "#valeur!", "#n/d", "#¡div/0!"]
 )
-# These can be labels (neuraminidase, no drug, minus ligand): missing only among numbers.
-MISSING = ALWAYS_MISSING | {"na", "n.a.", "none", "null", "missing", "-", "--", "–", "—", ".", "?"}
+# These can be labels (NA is neuraminidase): missing only among numbers.
+MISSING = ALWAYS_MISSING | {"na", "n.a.", "null", "missing", ".", "?"}
+# These are missing among measurements, but among doses they name the control.
+NOTHING = frozenset(["none", "-", "--", "–", "—"])
 
-_GAPS = "\u00a0\u202f\u2009'’"
-_NUMBER = {
+OTHER_MARK = {".": ",", ",": "."}
+SIGN = "[-+−–]?"
+_GAPS = " \u00a0\u202f\u2009'’"
+NUMBER = {
     mark: re.compile(
-        rf"[-+−–]?(?:(?:(?:\d+|[1-9]\d{{0,2}}(?:[{other}{_GAPS}]\d{{3}})+)(?:[{mark}]\d*)?"
-        rf"|[{mark}]\d+)(?:[eE][-+−–]?\d+)?|[Ii]nf(?:inity)?)"
+        rf"{SIGN}(?:(?:\d++(?:[{mark}]\d*+)?|[{mark}]\d++)(?:[eE]{SIGN}\d+)?|[Ii]nf(?:inity)?"
+        rf"|[1-9]\d{{0,2}}(?:[{other}{_GAPS}]\d{{3}})+(?:[{mark}]\d*)?)"
     )
-    for mark, other in (".,", ",.")
+    for mark, other in OTHER_MARK.items()
 }
-_EITHER = re.compile("|".join(rule.pattern for rule in _NUMBER.values()))
-_FOR_PYTHON = {
-    mark: str.maketrans(mark + "−–", ".--", other + _GAPS) for mark, other in (".,", ",.")
-}
-_QUANTITY = re.compile(r"[<>≤≥~≈=(\s]*[-+−–]?[.,]?\d+(?!\d|/[^\W\d])")
+_EITHER = re.compile("|".join(rule.pattern for rule in NUMBER.values()))
+_FOR_PYTHON = {m: str.maketrans(m + "−–", ".--", other + _GAPS) for m, other in OTHER_MARK.items()}
+DATE = r"(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})"
+# What stands where a number would: a limit, a time, a date or "not detected".
+_READING = re.compile(rf"[<>≤≥~≈]=? ?{SIGN}[.,]?\d.*|\d+:[\d:.,]+|{DATE}.*|n\.? ?d\.?")
+# One word with a digit, such as "# 1" or "#A1", labels a mouse or a clone.
+_COMMENT = re.compile(r"```|#(?! *[^\s\d]*\d\S*$)")
 
 
-def tidy(cell: Cell) -> Cell:
-    """Remove what cannot be seen, so that labels that look the same are the same."""
-    if not isinstance(cell, str):
-        return cell
-    if cell.isascii():
-        return cell.strip()
-    return unicodedata.normalize("NFC", cell.replace("\u200b", "").replace("\ufeff", "").strip())
+def plain(text: str) -> str:
+    """Remove differences that cannot be seen, so that labels that look the same are the same."""
+    return unicodedata.normalize("NFC", text.replace("\u200b", "").replace("\ufeff", ""))
 
 
-def parse(cell: str, mark: str) -> float | None:
-    """Return the number that the text spells when `mark` is the decimal mark, if it spells one."""
-    return float(cell.translate(_FOR_PYTHON[mark])) if _NUMBER[mark].fullmatch(cell) else None
+def value(cell: Cell, mark: str) -> Cell:
+    """Return the number that a cell spells with this decimal mark, NaN if missing, or the cell."""
+    if isinstance(cell, str) and NUMBER[mark].fullmatch(cell):
+        return float(cell.translate(_FOR_PYTHON[mark]))
+    return math.nan if str(cell).lower() in MISSING else cell
 
 
 def is_number(cell: Cell) -> bool:
@@ -48,33 +53,16 @@ def is_number(cell: Cell) -> bool:
 
 
 def is_word(cell: Cell) -> bool:
-    """Whether the cell is text that is neither missing nor a quantity such as "<0.5" or "12 uM"."""
-    return (
-        isinstance(cell, str)
-        and cell.lower() not in MISSING
-        and not _QUANTITY.match(cell)
-        and not is_number(cell)
-    )
+    """Whether the cell could be a name, such as "rate", "53BP1 foci" or "260/280"."""
+    text = str(cell).lower()
+    return not (text in MISSING or text in NOTHING or is_number(cell) or _READING.fullmatch(text))
 
 
-def proven_mark(cell: Cell) -> str | None:
-    """Return the decimal mark, if the cell is a number under only one: "0,5" but not "1,234"."""
-    if not isinstance(cell, str):
-        return None
-    marks = [mark for mark, rule in _NUMBER.items() if rule.fullmatch(cell)]
-    return marks[0] if len(marks) == 1 else None
+def opens_comment(cell: Cell) -> bool:
+    """Whether a row that starts with this cell could be a comment."""
+    return bool(_COMMENT.match(str(cell))) and is_word(cell)
 
 
 def as_text(cell: Cell) -> str:
     """Spell a cell as a spreadsheet shows it: 7, not 7.0."""
     return cell if isinstance(cell, str) else f"{cell:.15g}"
-
-
-def is_comment(row: list[Cell]) -> bool:
-    """Whether the row is a comment. "#1" beside values is a label, and "#N/A" is a value."""
-    first = as_text(row[0]) if row else ""
-    if not first.startswith(("#", "```")) or first.lower() in MISSING:
-        return False
-    if first.startswith(("# ", "#\t", "##", "```")):
-        return True
-    return not first[1:2].isdigit() and not any(map(is_number, row[1:]))

@@ -1,142 +1,127 @@
-"""Decide whether each column holds numbers or labels, and convert it."""
+"""Decide whether each column holds numbers, times or labels, and convert it."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from course_lib.errors import DataError
+from course_lib.tables import times
 from course_lib.tables.cells import (
     ALWAYS_MISSING,
-    MISSING,
+    NOTHING,
     Cell,
     as_text,
     is_number,
     is_word,
-    parse,
-    proven_mark,
+    value,
 )
+from course_lib.tables.grid import HEAD_ROWS
+from course_lib.tables.marks import decimal_mark, lines, proofs
 
 # 007, 2310009E13 and barcodes too long for a float would all be changed by reading them as numbers.
-_IDENTIFIER = re.compile(r"^(?:0\d+|\d+E\d+|\d{16,})$", re.M)
-_MEASURED = re.compile(r"\d[.,]\d|\d[eE][-+]\d")
-_PLAIN_INTEGERS = re.compile(r"(?:(?:-?[1-9][0-9]{0,14}|0)\n)*+")
-_OTHER = {".": ",", ",": "."}
+_IDENTIFIER = re.compile(r"\n(?:0\d+|\d++E\d+|\d{16,})\n")
+_MEASURED = re.compile(r"[.,]\d|\d[eE][-+]\d")
 
 
 def convert(
     body: pd.DataFrame,
-    sample: list[list[Cell]],
     sep: str,
     decimal: str | None,
     missing: list[str],
     text: list[str],
     numbers: list[str],
 ) -> pd.DataFrame:
-    """Return the table with its final types. `sample` shows how the file spells its numbers."""
-    for name in text + numbers:
-        if name not in body.columns:
-            raise DataError(f"There is no column {name!r}. The columns are {list(body.columns)}.")
-    elsewhere = [c for row in sample for c in row if isinstance(c, str) and proven_mark(c)]
-    codes = [parse(spelling, decimal or ".") for spelling in missing]
-    table: dict[str, Any] = {}
+    """Return the table with its final types, and the units of any times in attrs["units"]."""
+    if unknown := [name for name in text + numbers if name not in body.columns]:
+        raise DataError(f"There is no column {unknown[0]!r}. The columns are {list(body.columns)}.")
+    elsewhere = lines(body.head(HEAD_ROWS).to_numpy().flat)
+    codes = [value(code, min(proofs(lines([code])), default=decimal or ".")) for code in missing]
+    converted, units = {}, {}
     for name, column in body.items():
-        if column.dtype != object:
-            table[name] = _whole_if_possible(column.mask(column.isin(codes)).to_numpy(float))
+        if sep and name not in text and (plain := _plain_numbers(column, decimal)) is not None:
+            converted[name] = _narrowed(plain.mask(plain.isin(codes)))
             continue
-        positions, distinct = pd.factorize(column.mask(column.isin(missing)).to_numpy())
-        cells = distinct.tolist()
-        typed = [cell for cell in cells if isinstance(cell, str)]
-        joined = "\n".join([*typed, ""])
-        values: list[Any]
-        if name not in text and _PLAIN_INTEGERS.fullmatch(joined) and "\n" not in "".join(typed):
-            values = list(map(float, cells))
-        elif name in numbers or name not in text and _holds_numbers(cells, positions, joined):
-            mark = decimal or _decimal_mark(column, typed, elsewhere, sep)
-            values = [_value(cell, mark) for cell in cells]
+        positions, distinct = pd.factorize(column.to_numpy())
+        cells = ["" if cell in missing else cell for cell in distinct]
+        if name not in text and times.holds_times(cells):
+            units[name] = times.unit_for(name)
+            cells = [times.in_unit(cell, units[name]) for cell in cells]
+        typed = lines(cells)
+        if (
+            name in [*numbers, *units]
+            or name not in text
+            and _holds_numbers(cells, positions, typed)
+        ):
+            mark = decimal or decimal_mark(column, typed, elsewhere, sep)
+            values = pd.Series([value(cell, mark) for cell in cells], dtype=object)
+            values = _narrowed(values.mask(values.isin(codes)) if codes else values)
         else:
-            table[name] = _labels(cells, positions, name in text)
-            continue
-        if any(isinstance(value, str) for value in values):
-            values = [int(v) if isinstance(v, float) and v.is_integer() else v for v in values]
-            mixed = pd.Series(np.array([*values, np.nan], object)[positions], dtype=object)
-            table[name] = mixed.mask(mixed.isin(codes))
-        else:
-            floats = np.array([*values, np.nan])[positions]
-            table[name] = _whole_if_possible(
-                np.where(pd.Series(floats).isin(codes), np.nan, floats)
-            )
-    return pd.DataFrame(table)
+            values = _labels(cells, name in text)
+        converted[name] = values.take(positions).set_axis(body.index)
+    table = pd.DataFrame(converted)
+    for name in table.columns[table.dtypes == "object"].difference(text):
+        table[name] = _without_dashes(table, name)
+    table.attrs["units"] = units
+    return table
 
 
-def _holds_numbers(cells: list[Cell], positions: np.ndarray, joined: str) -> bool:
-    if _IDENTIFIER.search(joined) and not _MEASURED.search(joined):
+def _plain_numbers(column: pd.Series, decimal: str | None) -> pd.Series | None:
+    """Convert a column of typed measurements at once, if no cell needs a closer look."""
+    mark = min(proofs(lines(column.head(HEAD_ROWS))), default="")
+    typed = "|".join(column.tolist())
+    if mark and decimal in (None, mark) and re.fullmatch(rf"[-+0-9e|{mark}]*", typed):
+        with suppress(ValueError):
+            cells = typed.replace(mark, ".").split("|")
+            return pd.Series([float(cell or "nan") for cell in cells], column.index)
+    return None
+
+
+def _holds_numbers(cells: list[Cell], positions: np.ndarray, typed: str) -> bool:
+    if any(_MEASURED.search(as_text(cell)) and is_number(cell) for cell in cells):
+        return True
+    if _IDENTIFIER.search(typed):
         return False
     if not any(map(is_number, cells)):
         return all(as_text(cell).lower() in ALWAYS_MISSING | {"na"} for cell in cells)
-    if _MEASURED.search(joined) and any(map(proven_mark, cells)):
-        return True
-    counts = np.bincount(positions[positions >= 0])
-    return bool(2 * counts[list(map(is_word, cells))].sum() <= counts.sum())
+    votes = [-1 if is_word(c) and not str(c)[0].isdigit() else c != "" for c in cells]
+    return bool(np.take(votes, positions).sum() >= 0)
 
 
-def _decimal_mark(column: pd.Series, typed: list[str], elsewhere: list[str], sep: str) -> str:
-    """Return the column's decimal mark. Raise rather than risk a factor of a thousand."""
-
-    def where(cell: str) -> str:
-        return f"{cell!r} in row {column.eq(cell).idxmax()}"
-
-    marks = list(map(proven_mark, typed))
-    proof = {mark: cell for mark, cell in zip(marks[::-1], typed[::-1], strict=True) if mark}
-    if len(proof) == 2:
-        raise DataError(
-            f"Column {column.name!r} has both {where(proof['.'])} and {where(proof[','])}. "
-            'Correct one, or say which is the decimal mark with decimal="." or decimal=",".'
-        )
-    known = set(proof or map(proven_mark, elsewhere))
-    unproven = [c for c, mark in zip(typed, marks, strict=True) if not mark and is_number(c)]
-    doubtful = [cell for cell in unproven if parse(cell, ".") != parse(cell, ",")]
-    if not doubtful:
-        return next(iter(proof), ".")
-    if len(known) == 1:
-        mark = str(known.pop())
-        grouped = any(_OTHER[mark] in c and proven_mark(c) == mark for c in typed + elsewhere)
-        doubtful = [] if grouped else [cell for cell in doubtful if _OTHER[mark] in cell]
-    else:
-        # A lone point is decimal, unless semicolons or values such as 987 beside 1.234 cast doubt.
-        mark = "."
-        if sep == "," or sep != ";" and not any(re.fullmatch(r"\d{3}", c) for c in unproven):
-            doubtful = [cell for cell in doubtful if "," in cell]
-    if doubtful:
-        cell = doubtful[0]
-        raise DataError(
-            f"{where(cell)} of column {column.name!r} could be {parse(cell, '.'):g} or "
-            f'{parse(cell, ","):g}. Pass decimal="." for the first or decimal="," for the second.'
-        )
-    return mark
-
-
-def _value(cell: Cell, mark: str) -> Cell:
-    if not isinstance(cell, str):
-        return cell
-    if cell.lower() in MISSING:
-        return np.nan
-    number = parse(cell, mark)
-    return cell if number is None else number
-
-
-def _labels(cells: list[Cell], positions: np.ndarray, as_typed: bool) -> pd.Series:
-    labels: list[Any] = list(map(as_text, cells))
-    if not as_typed:
-        labels = [np.nan if label.lower() in ALWAYS_MISSING else label for label in labels]
-        truth = {"true": True, "false": False, "na": np.nan, "nan": np.nan}
-        if all(str(label).lower() in truth for label in labels):
-            labels = [truth[str(label).lower()] for label in labels]
-    return pd.Series(np.array([*labels, np.nan], object)[positions]).infer_objects()
-
-
-def _whole_if_possible(values: np.ndarray) -> np.ndarray:
+def _narrowed(values: pd.Series) -> pd.Series:
     """Go by value, not spelling, so that a workbook and its CSV give the same types."""
-    whole = np.all((np.abs(values) < 2**53) & (values == np.floor(values)))
-    return values.astype(np.int64) if whole else values
+    if values.dtype == object and str in set(map(type, values)):
+        cells = [v if isinstance(v, str) or not _is_whole(v) else int(v) for v in values]
+        return pd.Series(cells, values.index, dtype=object)
+    return values.astype(np.int64 if all(map(_is_whole, values)) else float)
+
+
+def _is_whole(number: float) -> bool:
+    return abs(number) < 2**53 and number % 1 == 0
+
+
+def _without_dashes(table: pd.DataFrame, name: str) -> pd.Series:
+    """Make "-" and "none" missing among measurements, but not among doses."""
+    column = table[name]
+    dashes = column.isin([cell for cell in column.unique() if str(cell).lower() in NOTHING])
+    numbers = column[column.map(type).isin([int, float])].dropna()
+    if not dashes.any() or numbers.empty:
+        return column
+    # Doses were chosen, so they repeat or run in order, and something else was measured at each.
+    repeat = 2 * numbers.nunique() <= column.count()
+    if name == table.columns[-1]:
+        doses = repeat and (table.select_dtypes("number").nunique() > column.nunique()).any()
+    else:
+        doses = repeat or numbers.is_monotonic_increasing or numbers.is_monotonic_decreasing
+    return column if doses else _narrowed(column.mask(dashes))
+
+
+def _labels(cells: list[Cell], as_typed: bool) -> pd.Series:
+    absent = {""} if as_typed else ALWAYS_MISSING
+    labels: list[Any] = [np.nan if s.lower() in absent else s for s in map(as_text, cells)]
+    truth = {"true": True, "false": False, "na": np.nan, "nan": np.nan}
+    if not as_typed and all(str(label).lower() in truth for label in labels):
+        labels = [truth[str(label).lower()] for label in labels]
+    return pd.Series(labels, dtype=object).infer_objects()

@@ -1,171 +1,96 @@
-"""Find the table among titles, comments and empty rows. Rows count from 1."""
+"""Take the rows of data from under the header, and name their columns."""
 
 import re
 from collections import Counter
-from itertools import pairwise, zip_longest
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
 
 from course_lib.errors import DataError
-from course_lib.tables.cells import Cell, as_text, is_comment, is_number, is_word, tidy
+from course_lib.tables.cells import as_text, is_number, opens_comment
+from course_lib.tables.grid import HEAD_ROWS, Grid, cells_argument
 
-HEAD_ROWS = 300
-Rows = dict[int, list[Cell]]
-
-_NO_DATA = "There are no rows of data. Check that the export finished, or choose another sheet."
+NO_DATA = "There are no rows of data. Check that the export finished, and any sheet= or cells=."
 
 
-def filled_rows(head: list[list[Cell]], skip: set[int]) -> Rows:
-    """Number the rows, and keep those that hold something."""
-    rows = {number: list(map(tidy, row)) for number, row in enumerate(head, 1)}
-    return {number: row for number, row in rows.items() if _filled(row) and number not in skip}
-
-
-def _filled(row: list[Cell]) -> int:
-    return len(row) - row.count("")
-
-
-def find_header(head: Rows) -> int:
-    """Return the row of column names, or raise where a data row could be mistaken for it."""
-    search = _HeaderSearch(head)
-    header = search.likeliest()
-    search.refuse_rivals(header)
-    return header
-
-
-class _HeaderSearch:
-    """A header is as wide as the table, and has words at the top of columns of numbers."""
-
-    def __init__(self, head: Rows) -> None:
-        self.head = head
-        self.rows = {number: row for number, row in head.items() if not is_comment(row)}
-        if not self.rows:
-            raise DataError(_NO_DATA)
-        columns = [list(cells) for cells in zip_longest(*self.rows.values(), fillvalue="")]
-        self.left = next(i for i, cells in enumerate(columns) if _filled(cells))
-        self.numeric = [
-            i
-            for i, cells in enumerate(columns)
-            if 2 * _numbers(cells) >= max(1, sum(map(is_word, cells[1:])))
-        ]
-        # A header may have an empty corner cell, and one wide title does not set the width.
-        self.widths = {n: _filled(row) + (row[self.left] == "") for n, row in self.rows.items()}
-        self.width = sorted(self.widths.values())[-2 if len(self.rows) > 2 else -1]
-
-    def words(self, number: int) -> list[Cell]:
-        """Return the words that a row has in columns of numbers."""
-        return [c for i, c in enumerate(self.rows[number]) if i in self.numeric and is_word(c)]
-
-    def is_heading(self, number: int) -> bool:
-        return not _numbers(self.rows[number]) and bool(self.words(number) or not self.numeric)
-
-    def likeliest(self) -> int:
-        rows, widths = self.rows, self.widths
-        for number, following in pairwise(rows):
-            if _numbers(rows[number]):
-                break
-            below_gap = number - 1 not in self.head and widths[number] >= self.width
-            if below_gap and self.words(number) and _numbers(rows[following]):
-                return number
-
-        first = next(number for number in rows if widths[number] >= self.width)
-        row = rows[first]
-        with_units = [i for i, c in enumerate(row) if re.fullmatch(r"\d.*[^\W\d]", as_text(c))]
-        if self.is_heading(first) or len(self.numeric) > 1 and set(self.numeric) <= set(with_units):
-            return first  # The second kind is "10 uM, 20 uM" or "24 h, 48 h".
-        narrow = [n for n in rows if n < first and widths[n] >= max(2, self.width / 2)]
-        narrow = [n for n in narrow if self.is_heading(n)]
-        if self.words(first) and first - 1 not in narrow:
-            if self.left in self.numeric and is_word(row[self.left]):
-                return first  # time, 0.1, 1, 10
-        elif narrow:
-            return narrow[-1]  # Some columns have no name.
-        elif first - 1 not in rows and _filled(self.head.get(first - 1, [])) == self.width:
-            return first - 1  # NumPy writes the names as a comment.
-        raise _no_header(first)
-
-    def refuse_rivals(self, header: int) -> None:
-        """Raise if there are data just above the header, or another heading below it."""
-        rows = self.rows
-        if _numbers(rows.get(header - 1, [])) > 1:
-            raise _no_header(header - 1)
-        labels = Counter(cell for row in rows.values() for cell in row)
-        lower = [number for number in rows if number >= header]
-        for before, number in pairwise(lower[:-1]):
-            names = set(self.words(number))
-            if not names or not self.is_heading(number):
-                continue
-            others = [cell for cell in rows[number] if is_word(cell) and cell not in names]
-            if before == header and not any(labels[cell] > 1 for cell in others):
-                raise DataError(
-                    f"Rows {header} and {number} both look like headings. If row {number} has the "
-                    f"column names, pass header_row={number}; if units, skip_rows=[{number}]; "
-                    f"if data, header_row={header}."
-                )
-            starts_block = number - 1 not in self.head and _numbers(rows.get(number + 1, []))
-            if starts_block or len(names) == len(self.numeric) > 1:
-                raise DataError(
-                    f"Row {number} looks like the start of another table. Pass header_row={number} "
-                    f"to read from there, or header_row={header} with skip_rows= for any rows "
-                    "that you do not want."
-                )
-
-
-def _numbers(row: list[Cell]) -> int:
-    return sum(map(is_number, row))
-
-
-def _no_header(number: int) -> DataError:
-    return DataError(
-        f"Row {number} looks like data, and no column names are above it. Name the columns, as in "
-        f'names=["dose", "response"], or pass header_row={number} if that row holds the names.'
-    )
-
-
-def drop_non_data(body: pd.DataFrame, skip: set[int]) -> pd.DataFrame:
-    """Leave out empty rows, comments, and the rows that the caller asked to skip."""
-    for key in body.columns[body.dtypes == "object"]:
-        codes, cells = pd.factorize(body[key].to_numpy())
-        tidied = np.array([np.nan if c == "" else c for c in map(tidy, cells)] + [np.nan], object)
-        body[key] = pd.Series(tidied[codes], body.index, dtype=object)
-        if key == 0:
-            marked = [i for i, c in enumerate(tidied) if isinstance(c, str) and c[0] in "#`"]
-            rows = body[np.isin(codes, marked)]
-            cells = rows.to_numpy(dtype=object, na_value="").tolist()
-            skip = skip | {n for n, row in zip(rows.index, cells, strict=True) if is_comment(row)}
-    keep = body.notna().any(axis=1) & ~body.index.isin(skip)
+def data_rows(frame: pd.DataFrame, header: int) -> pd.DataFrame:
+    """Return the rows under the header, less the empty ones and comments."""
+    filled = frame.to_numpy() != ""
+    keep = filled.any(axis=1) & (frame.index > header)
+    first = frame.iloc[:, 0]
+    marks = [cell for cell in first[keep].unique() if str(cell)[:1] in "#`" and opens_comment(cell)]
+    marked = keep & first.isin(marks).to_numpy()
+    # A comment is alone in its row, or is prose whose commas take it past the table's edge.
+    outside = ~filled[~marked & (frame.index >= header)].any(axis=0)
+    comments = (filled[marked].sum(axis=1) == 1) | filled[marked][:, outside].any(axis=1)
+    if comments.all() and not any(map(is_number, frame[marked].to_numpy().flat)):
+        keep &= ~marked  # Otherwise labels in this table start with #, and no such row is dropped.
     if not keep.any():
-        raise DataError(_NO_DATA)
-    return body if keep.all() else body[keep]
+        raise DataError(NO_DATA)
+    return frame[keep]
+
+
+def after_gaps(rows: pd.Index, empty: pd.Index) -> np.ndarray:
+    """Say which rows an empty row sets apart. In a double-spaced file, none does."""
+    gaps = np.diff(empty.searchsorted(rows)) > 0
+    return np.r_[False, gaps & (len(gaps) < 2 or not gaps.all())]
+
+
+def check_split(grid: Grid, frame: pd.DataFrame, body: pd.DataFrame, header: int) -> None:
+    """Refuse rows of a text file that were split in the wrong places."""
+    width = grid.widths[header - 1] if header else body.shape[1]
+    surplus = body.iloc[:, width:].ne("").any(axis=1)
+    if surplus.any():
+        raise DataError(
+            f"Row {surplus.idxmax()} has more cells than the header in row {header}. Look there "
+            f"for a stray {grid.sep!r} or a missing name, or pass sep= or header_row=. To leave "
+            f"out notes beside the table, pass {cells_argument(frame.loc[header:, :width])}."
+        )
+    if width == 1 and grid.sep != " ":
+        first, *rest = (re.split(r"[ |]+", c) for c in frame.loc[header:, 1].head(HEAD_ROWS) if c)
+        if len(first) > 1 and all(sum(map(is_number, row)) > 1 for row in rest or [first]):
+            raise DataError(
+                f"Row {body.index[0]} holds several numbers in one cell. Say what separates them, "
+                f'such as sep=" ", or pass {cells_argument(frame.loc[header:])} for one column.'
+            )
 
 
 def name_columns(
-    body: pd.DataFrame, head: Rows, header: int | None, given: list[str] | None
-) -> pd.DataFrame:
-    """Name the columns, and leave out those that have neither a name nor a value."""
-    if header and header not in head:
-        raise DataError(f"Row {header} is empty or skipped, so it cannot be the header_row.")
-    row = [" ".join(as_text(cell).split()) for cell in head.get(header or 0, [])]
-    if (
-        row
-        and is_comment(head[header or 0])
-        and all(map(is_number, head.get((header or 0) + 1, [])))
-    ):
-        row[0] = row[0].removeprefix("# ")
-    named = {i: name for i, name in enumerate(row) if name}
-    keep = sorted({*named, *body.columns[body.notna().any()]})
-    names = [named.get(i, f"column_{i + 1}") for i in keep] if given is None else given
-    if len(names) != len(keep):
+    frame: pd.DataFrame, body: pd.DataFrame, header: int, given: list[str] | None
+) -> dict[int, str]:
+    """Name the columns by position, and leave out those that have neither a name nor a value."""
+    if header and (header not in frame.index or frame.loc[header].eq("").all()):
+        raise DataError(f"header_row={header} is empty, skipped or outside cells=.")
+    row = frame.loc[header] if header else pd.Series("", frame.columns)
+    typed = {i: " ".join(as_text(cell).split()) for i, cell in row.items()}
+    typed = {i: name for i, name in typed.items() if name or (body[i].to_numpy() != "").any()}
+    if typed.get(1, "").startswith("# ") and all(map(is_number, body.iloc[0][list(typed)])):
+        typed[1] = typed[1].removeprefix("# ")
+    names = _with_replicates(typed, body) if given is None else given
+    if len(names) != len(typed):
         raise DataError(
-            f"The table has {len(keep)} columns, but names= has {len(names)}. If the columns were "
+            f"The table has {len(typed)} columns, but names= has {len(names)}. If the columns were "
             "split wrongly, pass sep= or decimal=; to leave out a title, pass skip_rows=."
         )
     name, count = Counter(names).most_common(1)[0]
     if count > 1:
+        above = f" If conditions are named above, pass header_row={header - 1}, skip_rows={header}."
         raise DataError(
-            f"{count} columns are called {name!r}. Rename them, or pass "
-            + (f"header_row={header} with " if header else "")
-            + f"names=[...] listing {len(keep)} different names."
+            f"{count} columns are called {name!r}. Pass cells= for one block of columns, or "
+            f"{f'header_row={header} with ' * bool(header)}names=[...] listing {len(typed)} "
+            f"different names.{above * (header > 1)}"
         )
-    return body.reindex(columns=keep).set_axis(names, axis=1)
+    return dict(zip(typed, names, strict=True))
+
+
+def _with_replicates(typed: dict[int, str], body: pd.DataFrame) -> list[str]:
+    """Turn Control,,,Treated,, or a merged name into "Control #1", "Control #2" and so on."""
+    spread, numeric = dict(typed), body.head(HEAD_ROWS).map(is_number).any()
+    for i in typed:
+        if not typed[i] and spread.get(i - 1) and numeric[i - 1] and numeric[i]:
+            spread[i] = spread[i - 1]
+    # One nameless column is as likely to be an afterthought as a replicate.
+    names = spread if sum(spread[i] != typed[i] for i in typed) > 1 else typed
+    runs = [list(run) for _, run in groupby(name or f"column_{i}" for i, name in names.items())]
+    return [f"{name} #{i}" if run[1:] else name for run in runs for i, name in enumerate(run, 1)]

@@ -1,98 +1,114 @@
-"""Take the cells from one sheet of an Excel workbook."""
+"""Take the cells from one sheet of an Excel or OpenDocument workbook."""
 
 import io
 import re
-import zipfile
 import zlib
 from typing import Any
+from xml.etree.ElementTree import ParseError, iterparse
+from zipfile import BadZipFile, ZipFile
 
-import pandas as pd
+import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from course_lib.errors import DataError
-from course_lib.tables.cells import Cell
-from course_lib.tables.files import NOT_A_TABLE, check_cell_count
+from course_lib.tables.cells import Cell, plain
+from course_lib.tables.files import NOT_A_TABLE
+from course_lib.tables.grid import Grid, check_cell_count, column_number
 
 MAX_UNPACKED_BYTES = 250_000_000
+# Go by the first bytes, because instruments often give text files the ending .xls.
+SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_TIME = re.compile(r"^(-?)PT(\d+)H(\d\d)M([\d.]+)S$")
+# For each sheet, the first and last (row, column) of each merged range, counted from 0.
+Merges = dict[str, list[tuple[tuple[int, int], tuple[int, int]]]]
 
 
-class Sheet:
-    """The rows of a worksheet."""
+def read_sheet(raw: bytes, name: str | None) -> Grid:
+    """Return the cells of a sheet. A merged cell fills all the cells that it covers."""
+    try:
+        merges = _survey(ZipFile(io.BytesIO(raw))) if raw.startswith(b"PK") else {}
+        sheet = _choose(CalamineWorkbook.from_filelike(io.BytesIO(raw)), name, bool(merges))
+        rows = sheet.to_python(skip_empty_area=False)
+    except (CalamineError, BadZipFile, ParseError, zlib.error, RuntimeError, EOFError):
+        raise DataError(f"The workbook is damaged or has a password. {NOT_A_TABLE}") from None
+    cells = np.array([list(map(_cell, row)) for row in rows], object, ndmin=2)
+    for (top, left), (bottom, right) in merges[sheet.name] if merges else sheet.merged_cell_ranges:
+        covered = cells[top : bottom + 1, left : right + 1]
+        covered[:] = covered[:1, :1]
+    return Grid(cells, sheet.name)
 
-    sep = ""
 
-    def __init__(self, raw: bytes, name: str | None) -> None:
+def _cell(value: Any) -> Cell:
+    """Keep numbers. Spell dates, times and truth values as a CSV file would."""
+    if type(value) in (int, float):
+        return float(value)
+    # OpenDocument spells 30 hours as PT30H00M00S.
+    return _ODS_TIME.sub(r"\1\2:\3:\4", plain(str(value)).strip())
+
+
+def _choose(book: CalamineWorkbook, name: str | None, is_ods: bool) -> Any:
+    def load(name: str) -> Any:
         try:
-            if raw.startswith(b"PK"):
-                _check_size(zipfile.ZipFile(io.BytesIO(raw)))
-            book = CalamineWorkbook.from_filelike(io.BytesIO(raw))
-            rows: list[list[Any]] = _choose(book, name).to_python(skip_empty_area=False)
-        except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
-            raise DataError(
-                f"This is not a workbook, or it is damaged or has a password. {NOT_A_TABLE}"
-            ) from None
-        for row in rows:
-            row[:] = map(_cell, row)
-        self._rows = rows
+            return book.get_sheet_by_name(name, load_merged_cells=not is_ods)
+        except TypeError:  # conda-forge's python-calamine lacks the argument, and always loads them
+            return book.get_sheet_by_name(name)
 
-    def head(self, count: int) -> list[list[Cell]]:
-        """Return the first rows."""
-        return self._rows[:count]
-
-    def below(self, header: int) -> pd.DataFrame:
-        """Return the rows under the header, labelled by row number, with NaN in empty cells."""
-        numbers = range(header + 1, len(self._rows) + 1)
-        body = pd.DataFrame(self._rows[header:], index=numbers, dtype=object)
-        return body.mask(body == "")
-
-    def check_rows(self, body: pd.DataFrame, header: int | None) -> None:
-        """Accept every row: a workbook has no separators that could split one wrongly."""
-
-
-def _cell(value: object) -> Cell:
-    """Keep numbers and text. Spell dates, times and truth values as a CSV file would."""
-    if isinstance(value, str | float):
-        return value
-    return float(value) if type(value) is int else str(value)
-
-
-def _choose(book: CalamineWorkbook, name: str | None) -> Any:
     if name is not None:
         if name not in book.sheet_names:
             raise DataError(f"There is no sheet {name!r}. The sheets are {book.sheet_names}.")
-        return book.get_sheet_by_name(name)
+        return load(name)
     shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-    used = [sheet for sheet in map(book.get_sheet_by_name, shown) if sheet.height]
+    used = [sheet for sheet in map(load, shown) if sheet.height]
     if not used:
         raise DataError("The workbook is empty. Save or export it again.")
     if len(used) > 1:
-        raise DataError(
-            f"Several sheets hold data: {[sheet.name for sheet in used]}. "
-            f"Choose one, such as sheet={used[0].name!r}."
-        )
+        names = [sheet.name for sheet in used]
+        raise DataError(f"Several sheets hold data: {names}. Choose one, as in sheet={names[0]!r}.")
     return used[0]
 
 
-def _check_size(archive: zipfile.ZipFile) -> None:
+def _survey(archive: ZipFile) -> Merges:
     """Look before loading: the reader sets memory aside for every cell up to the farthest one."""
-    if "xl/workbook.xml" not in archive.namelist():
-        raise DataError(f"This is an archive or a document, not an xlsx workbook. {NOT_A_TABLE}")
     if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
-        raise DataError(
-            f"The workbook unpacks to more than the limit of {MAX_UNPACKED_BYTES / 1e6:.0f} MB. "
-            "Save the sheet that you need as CSV."
-        )
+        limit = f"{MAX_UNPACKED_BYTES / 1e6:.0f} MB"
+        raise DataError(f"It unpacks to more than the limit of {limit}. Save the sheet as CSV.")
+    if "content.xml" in archive.namelist():
+        return _survey_ods(archive)
+    if "xl/workbook.xml" not in archive.namelist():
+        raise DataError(f"This is an archive or a document, not a workbook. {NOT_A_TABLE}")
     # Cells that are only formatted close their own tag, and cost nothing.
     filled = re.compile(rb"""<(?:\w+:)?c\b[^<>]*?\br=["']([A-Z]+)(\d+)["'][^<>/]*>(?!</)""")
-    for part in archive.namelist():
-        if "worksheets/" not in part:
-            continue
-        height, letters, carried = 0, {b"A"}, b""
-        with archive.open(part) as stream:
-            while chunk := stream.read(1 << 20):
-                for column, row in filled.findall(carried + chunk):
-                    height = max(height, int(row))
-                    letters.add(column)
-                carried = chunk[-200:]
-        width = max(sum((c - 64) * 26**i for i, c in enumerate(name[::-1])) for name in letters)
-        check_cell_count(height, width)
+    for part in (name for name in archive.namelist() if "worksheets/" in name):
+        height, letters = 0, {b"A"}
+        for cell in filled.finditer(archive.read(part)):
+            height = max(height, int(cell[2]))
+            letters.add(cell[1])
+        check_cell_count(height, max(column_number(name.decode()) for name in letters))
+    return {}
+
+
+def _survey_ods(archive: ZipFile) -> Merges:
+    """Check the size, and list the merged cells, which the reader does for Excel files only."""
+    merges: Merges = {}
+    found: list[Any] = []
+    row = width = 0
+    for _, node in iterparse(archive.open("content.xml")):
+        if node.tag == f"{_ODS}table":
+            merges[node.get(f"{_ODS}name", "")], found, row, width = found, [], 0, 0
+        elif node.tag == f"{_ODS}table-row":
+            column, end = 0, row + _count(node, "rows-repeated")
+            for cell in node:
+                down, across = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
+                if down * across > 1:
+                    found.append(((row, column), (row + down - 1, column + across - 1)))
+                column += _count(cell, "columns-repeated")
+                if any(key.endswith("value-type") for key in cell.attrib):
+                    check_cell_count(end, width := max(width, column))
+            row = end
+            node.clear()
+    return merges
+
+
+def _count(node: Any, what: str) -> int:
+    return int(node.get(f"{_ODS}number-{what}", 1))
