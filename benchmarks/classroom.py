@@ -4,7 +4,6 @@ import io
 from collections.abc import Iterator
 from contextlib import redirect_stdout
 from functools import partial
-from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from time import perf_counter
@@ -15,6 +14,7 @@ import pandas as pd
 
 import course_lib as cl
 from benchmarks.timing import PEAK_MB, python, side_by_side
+from tests.answers import ANSWERS, answer
 from tools.build_notebooks import ROOT, cell_seconds, run
 
 STACK = "import numpy, scipy.stats, pandas, matplotlib, ipywidgets"
@@ -44,14 +44,14 @@ def files() -> Iterator[dict]:
 
 
 def checks() -> Iterator[dict]:
-    """cl.check on a right answer to every exercise, including any first loading of data."""
+    """cl.check on the worked answer to every exercise, including any first loading of data."""
     times = []
-    for path in sorted((ROOT / "tests" / "answers").glob("lesson*.py")):
-        for name, answers in import_module(f"tests.answers.{path.stem}").answers().items():
-            start = perf_counter()
-            with redirect_stdout(io.StringIO()):
-                cl.check(name, answers["right"][0])
-            times.append(1000 * (perf_counter() - start))
+    for name in ANSWERS:
+        given = answer(name)
+        start = perf_counter()
+        with redirect_stdout(io.StringIO()):
+            cl.check(name, given)
+        times.append(1000 * (perf_counter() - start))
     yield {"work": f"{len(times)} checks", "median_ms": np.median(times), "worst_ms": max(times)}
 
 

@@ -21,7 +21,7 @@ _HOMES = {
     ],
     "plots": ["use_style", "colors", "show", "plot_counts", "plot_ecdf"],
     "explorers": ["Explorer", "Slider", "Choice", "explore"],
-    "checks": ["check", "hint"],
+    "checks.feedback": ["check", "hint", "progress"],
     "report": ["Report"],
 }
 __all__ = [name for names in _HOMES.values() for name in names]

@@ -5,6 +5,7 @@ import warnings
 from collections import Counter
 from fractions import Fraction
 
+import nbformat
 import numpy as np
 import pandas as pd
 import pytest
@@ -13,10 +14,8 @@ from hypothesis import strategies as st
 from scipy import optimize
 
 import course_lib as cl
-from course_lib import checks
-from course_lib.checks import Choice, Function, Number, catalogue
+from course_lib.checks import Choice, Function, Number, catalogue, feedback
 from course_lib.checks.reading import NotAttempted, NotYet, as_numbers
-from course_lib.lessons import Found
 
 HINTS = ["A nudge.", "Nearly the answer."]
 VALUES = np.array([1.0, 2.0, 6.0])
@@ -24,21 +23,30 @@ THIRD = Number("third", expected=lambda: 1 / 3, mistakes={"Inverted.": lambda: 3
 PAIR = Number("pair", expected=lambda: [2.5, 0.125], parts=("shape", "rate"), hints=HINTS)
 MEAN = Function("mean", expected=np.mean, inputs=lambda: [(VALUES,), (-VALUES,)], hints=HINTS)
 PICK = Choice("pick", answer="b", reasons={"a": "Too low.", "b": "Just so."}, hints=HINTS)
-AIC = Number("aic", expected=lambda: 3413.3, mistakes={"Count σ.": lambda: 3411.3}, hints=HINTS)
+AIC = Number(
+    "aic",
+    expected=lambda: 3413.3,
+    alternatives=[lambda: 3500],
+    mistakes={"Count σ.": lambda: 3411.3},
+    rtol=0,
+    atol=0.5,
+    hints=HINTS,
+)
 BROKEN = Number("broken", expected=lambda: 1 / 0, hints=HINTS)
 
 
 @pytest.fixture(autouse=True)
 def small_course(monkeypatch):
     items = {exercise.name: exercise for exercise in [THIRD, PAIR, MEAN, PICK, AIC, BROKEN]}
-    monkeypatch.setattr(catalogue, "find_exercises", lambda: Found(items))
-    monkeypatch.setattr(checks, "_hints_shown", Counter())
+    monkeypatch.setattr(catalogue, "find_exercises", lambda: (items, []))
+    monkeypatch.setattr(feedback, "_hints_shown", Counter())
+    monkeypatch.setattr(feedback, "_verdicts", {})
 
 
 @pytest.fixture
 def verdict(capsys):
     def run(*args):
-        assert checks.check(*args) is None
+        assert cl.check(*args) is None
         captured = capsys.readouterr()
         assert captured.err == ""
         return " ".join(captured.out.split())
@@ -92,6 +100,7 @@ def test_blanks_are_not_attempted(verdict, name, answer):
         ("mean", lambda values: values[...].mean()),
         ("pick", " (B) "),
         ("aic", 3413),
+        ("aic", 3500),
     ],
 )
 def test_any_form_of_the_right_answer_passes(verdict, name, answer):
@@ -155,13 +164,60 @@ def test_a_check_that_cannot_be_made_does_not_blame_the_answer(verdict):
 def test_hints_come_one_more_at_a_time(capsys):
     shown = []
     for _ in range(3):
-        checks.hint("third")
+        cl.hint("third")
         shown.append(capsys.readouterr().out)
     assert HINTS[0] in shown[0] and HINTS[1] not in shown[0]
     assert HINTS[0] in shown[1] and HINTS[1] in shown[1]
     assert shown[2] == shown[1]
-    checks.hint("thrid")
+    cl.hint("thrid")
     assert 'Did you mean "third"?' in capsys.readouterr().out
+
+
+def save_notebook(path, *sources):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), path)
+
+
+@pytest.mark.parametrize("solved", ["third", "third_of_another", None])
+def test_only_the_last_hint_points_to_a_solution_that_is_there(
+    solved, tmp_path, monkeypatch, capsys
+):
+    (tmp_path / "exercises").mkdir()
+    monkeypatch.chdir(tmp_path / "exercises")
+    if solved:
+        save_notebook(tmp_path / "solutions/09_demo.ipynb", f'x = 1\ncl.check("{solved}", x)')
+    cl.hint("third")
+    assert "solution" not in capsys.readouterr().out
+    cl.hint("third")
+    assert ("solutions/09_demo.ipynb" in capsys.readouterr().out) == (solved == "third")
+
+
+def test_progress_lists_one_notebook_with_each_latest_verdict(tmp_path, monkeypatch, capsys):
+    def listed():
+        capsys.readouterr()
+        cl.progress()
+        return [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
+
+    monkeypatch.setattr(feedback, "MATERIALS", tmp_path)
+    for file, names in {"a": ["aic", "mean"], "b": ["pick", "third", "pair"]}.items():
+        save_notebook(tmp_path / f"exercises/{file}.ipynb", *(f'cl.check("{n}", x)' for n in names))
+    assert "Run All" in listed()[0]
+    for name, answer in [("third", 3), ("pick", "b"), ("third", 1 / 3), ("pick", "a"), ("typo", 1)]:
+        cl.check(name, answer)
+    assert listed() == [
+        "1 of 3 done, 1 not yet, 1 not attempted.",
+        "pick Not yet.",
+        "third Correct.",
+        "pair Not attempted yet.",
+    ]
+
+
+def test_in_a_notebook_each_verdict_has_its_own_mark_and_colour(verdict, monkeypatch):
+    monkeypatch.setattr(feedback, "get_ipython", object)
+    colours, marks = zip(*(verdict("third", x).split()[:2] for x in (1 / 3, 3, ...)), strict=True)
+    assert marks == ("✔", "✘", "○")
+    assert len(set(colours)) == 3
 
 
 def test_monte_carlo_error_sets_the_tolerance():

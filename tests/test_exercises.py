@@ -1,4 +1,4 @@
-"""The exercise generator, and every pair of solution and exercise notebooks (-k lesson01)."""
+"""The exercise generator, and every pair of solution and exercise notebooks."""
 
 import re
 
@@ -8,18 +8,15 @@ from nbclient import NotebookClient
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
 
 from course_lib.checks import Choice
-from course_lib.checks.catalogue import find_exercise, find_exercises
+from course_lib.checks.catalogue import checked_in, find_exercise
 from course_lib.locations import MATERIALS
+from tools.browser import cell_errors, find_chromium, open_notebook
 from tools.exercises import blank_code, blank_notebook, write_exercises
 
 SOLUTIONS = sorted((MATERIALS / "solutions").glob("*.ipynb"))
 
 
-def lesson_of(path):
-    return f"lesson{path.name[:2]}"
-
-
-each_lesson = pytest.mark.parametrize("path", SOLUTIONS, ids=lesson_of)
+each_lesson = pytest.mark.parametrize("path", SOLUTIONS, ids=lambda path: path.stem)
 
 
 def read(path, folder="solutions"):
@@ -39,27 +36,25 @@ def is_solution_only(cell):
     return "solution" in cell.metadata.get("tags", [])
 
 
-def test_every_lesson_with_checks_has_both_notebooks():
-    lessons = set(find_exercises().lesson.values()) - {"lesson00"}  # the start page holds its own
-    assert set(map(lesson_of, SOLUTIONS)) == lessons
+def test_every_solution_has_a_blank_copy():
     blanks = sorted(path.name for path in (MATERIALS / "exercises").glob("*.ipynb"))
     assert blanks == [path.name for path in SOLUTIONS]
 
 
 @each_lesson
 def test_each_exercise_is_checked_once_in_a_cell_of_its_own(path):
-    declared = [name for name, at in find_exercises().lesson.items() if at == lesson_of(path)]
     for folder in ["solutions", "exercises"]:
         by_cell = [checked_names(cell) for cell in read(path, folder).cells]
         assert max(map(len, by_cell)) == 1
-        assert sorted(name for names in by_cell for name in names) == sorted(declared)
+        names = [name for names in by_cell for name in names]
+        assert names == list(dict.fromkeys(checked_in(path)))
 
 
 @each_lesson
 def test_every_solution_is_correct(path):
     # nbval holds the saved outputs to what the notebook prints when it runs.
     for cell in filter(checked_names, read(path).cells):
-        assert re.search(r"^Correct\.", printed(cell), re.MULTILINE), cell.source
+        assert "✔ Correct." in printed(cell), cell.source
 
 
 @each_lesson
@@ -110,9 +105,31 @@ def test_a_blank_notebook_runs_and_nothing_is_attempted(path, tmp_path):
     notebook = read(path, "exercises")
     NotebookClient(notebook, resources={"metadata": {"path": tmp_path}}).execute()
     for cell in filter(checked_names, notebook.cells):
-        assert re.search(r"^Not attempted yet\.", printed(cell), re.MULTILINE), cell.source
-    for cell in notebook.cells:
-        assert all(output.get("name") != "stderr" for output in cell.get("outputs", []))
+        assert "○ Not attempted yet." in printed(cell), cell.source
+    for output in (output for cell in notebook.cells for output in cell.get("outputs", [])):
+        assert output.output_type != "error" and output.get("name") != "stderr", output
+    total = len(checked_in(path))
+    summary = f"0 of {total} done, 0 not yet, {total} not attempted."
+    assert any(summary in printed(cell) for cell in notebook.cells if cell.cell_type == "code")
+
+
+@pytest.mark.skipif(not find_chromium(), reason="needs Chromium")
+def test_in_jupyterlab_a_broken_answer_does_not_stop_run_all(tmp_path):
+    notebook = read(SOLUTIONS[0], "exercises")
+    first, second, *rest = filter(checked_names, notebook.cells)
+    first.source = first.source.replace("...", "misspelt")
+    second.source = second.source.replace("...", "(")
+    choice = [cell for cell in rest if "choice = ..." in cell.source][-1]
+    choice.source = choice.source.replace("...", repr(find_exercise(*checked_names(choice)).answer))
+    nbformat.write(notebook, tmp_path / "broken.ipynb")
+    with open_notebook(tmp_path / "broken.ipynb") as page:
+        page.evaluate("void window.jupyterapp.commands.execute('notebook:run-all-cells')")
+        page.locator(".jp-OutputArea", has_text="0 not yet").wait_for()
+        name_error, syntax_error = cell_errors(page)
+        assert "NameError" in name_error and "SyntaxError" in syntax_error
+        assert (
+            page.locator(".jp-OutputArea span[style]", has_text="✔ Correct.").count() == 2
+        )  # and in the list
 
 
 @pytest.mark.parametrize(

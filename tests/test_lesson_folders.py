@@ -12,9 +12,7 @@ from course_lib.explorers import find_explorers
 OURS = ("course_lib", "lessons", "tests", "tools")
 PUBLIC = ["course_lib", "course_lib.checks", "course_lib.explorers", "course_lib.plots"]
 SHIPPED = [
-    path
-    for path in sorted(lessons.FOLDER.glob("*/*.py"))
-    if not path.name.startswith(("test_", "answers"))
+    path for path in sorted(lessons.FOLDER.glob("*/*.py")) if not path.name.startswith("test_")
 ]
 
 
@@ -48,11 +46,11 @@ def test_any_folder_is_found_and_a_broken_file_spoils_no_other(tmp_path, monkeyp
         (tmp_path / name).write_text(text)
     monkeypatch.setattr(lessons, "FOLDER", tmp_path)
     monkeypatch.setattr(lessons, "__path__", [str(tmp_path)])
-    found = lessons.find("quiz", lambda module: module.ITEMS)
+    items, problems = lessons.find("quiz", lambda module: module.ITEMS)
     for name in [name for name in sys.modules if "_topic" in name]:
         del sys.modules[name]
-    assert found.lesson == {"first": "a_topic", "second": "b_topic"}
-    assert found.problems == [
+    assert list(items) == ["first", "second"]
+    assert problems == [
         "b_topic/quiz.py failed to load: ZeroDivisionError: division by zero",
         "b_topic/quiz_again.py uses the name 'first' again.",
     ]

@@ -22,6 +22,8 @@ import nbformat
 from nbformat import NotebookNode
 
 SOLUTION_TAG = "solution"
+# JupyterLab's Run All carries on past an error in a cell with this tag.
+MAY_FAIL_TAG = "raises-exception"
 _MARKER = re.compile(r"#\s*(?:(begin|end)\s+)?solution\s*(?::\s*(.*))?", re.IGNORECASE)
 _NEAR_MISS = re.compile(r"#\W*(?:\w+\W+)?solutions?\b", re.IGNORECASE)
 
@@ -57,6 +59,9 @@ def blank_notebook(solution: NotebookNode) -> NotebookNode:
             cell.outputs, cell.execution_count = [], None
             cell.metadata.pop("execution", None)
         cells.append(cell)
+    # Only the first cell, which imports, may stop Run All: nothing can work without it.
+    for cell in [cell for cell in cells if cell.cell_type == "code"][1:]:
+        cell.metadata["tags"] = [*cell.metadata.get("tags", []), MAY_FAIL_TAG]
     notebook.cells = cells
     return notebook
 

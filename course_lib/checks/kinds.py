@@ -7,15 +7,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from course_lib.checks.reading import (
-    NotAttempted,
-    NotYet,
-    as_numbers,
-    call,
-    describe,
-    describe_call,
-    is_blank,
-)
+from .reading import NotAttempted, NotYet, as_numbers, call, describe, describe_call, is_blank
 
 # A right answer strays further than this many standard deviations once in two million tries.
 MONTE_CARLO_SDS = 5
@@ -27,6 +19,7 @@ class Recipe(Protocol):
     def __call__(self, *args: Any, **kwargs: Any) -> Any: ...
 
 
+Tolerance = float | tuple[float, ...]  # one for all the numbers, or one for each
 Messages = Mapping[str, Recipe]
 
 
@@ -69,35 +62,31 @@ class _Compared(Exercise):
     """An exercise whose answer is compared with the right result and with known wrong ones."""
 
     expected: Recipe
+    alternatives: Sequence[Recipe] = ()
     mistakes: Messages = field(default_factory=dict)
     symptoms: Messages = field(default_factory=dict)
     parts: Sequence[str] = ()
-    rtol: float = 0.005  # the most that rounding to three significant digits can change
-    atol: float = 1e-300
+    rtol: Tolerance = 0.005  # the most that rounding to three significant digits can change
+    atol: Tolerance = 1e-300
     mc_error: Recipe | None = None
 
     def _first_wrong(self, results: list[np.ndarray], cases: Sequence[tuple]) -> int | None:
         """Return the first wrong result's index, if any. Raise NotYet if the cause is known."""
 
-        def misses(recipe: Recipe) -> list[float]:
-            return [
-                self._miss(got, recipe, case).max()
-                for got, case in zip(results, cases, strict=True)
-            ]
+        def misses(recipe: Recipe) -> np.ndarray:
+            pairs = zip(results, cases, strict=True)
+            return np.array([self._miss(got, recipe, case).max() for got, case in pairs])
 
-        right = misses(self.expected)
-        wrong = next((index for index, miss in enumerate(right) if miss > 1), None)
-        if wrong is None and self.mc_error:
+        if any(misses(recipe).max() <= 1 for recipe in [self.expected, *self.alternatives]):
             return None
-        # The nearest recipe wins, so that a slip smaller than the tolerance is still noticed.
-        known = {message: max(misses(recipe)) for message, recipe in self.mistakes.items()}
-        if known and min(known.values()) < min(max(right), 1) - 1e-6:
+        known = {message: misses(recipe).max() for message, recipe in self.mistakes.items()}
+        if min(known.values(), default=np.inf) <= 1:
             raise NotYet(min(known, key=known.__getitem__))
-        if wrong is not None:
-            for message, shows in self.symptoms.items():
-                fits = results[wrong].shape == _evaluate(self.expected, cases[wrong]).shape
-                if fits and shows(results[wrong], *cases[wrong]):
-                    raise NotYet(message)
+        wrong = int(np.argmax(misses(self.expected) > 1))
+        fits = results[wrong].shape == _evaluate(self.expected, cases[wrong]).shape
+        for message, shows in self.symptoms.items():
+            if fits and shows(results[wrong], *cases[wrong]):
+                raise NotYet(message)
         return wrong
 
     def _miss(self, got: np.ndarray, recipe: Recipe, case: tuple) -> np.ndarray:
@@ -105,7 +94,7 @@ class _Compared(Exercise):
         target = _evaluate(recipe, case)
         if got.shape != target.shape:
             return np.array(np.inf)
-        tolerance = self.atol + self.rtol * np.abs(target)
+        tolerance = self.atol + np.abs(target) * self.rtol
         if self.mc_error:
             tolerance = tolerance + MONTE_CARLO_SDS * _evaluate(self.mc_error, case)
         same = (got == target) | (np.isnan(got) & np.isnan(target))
@@ -116,9 +105,10 @@ class _Compared(Exercise):
 class Number(_Compared):
     """An exercise answered with a number, or with several, named in `parts`.
 
-    `expected()` computes the answer. `mistakes` maps a message to a function that computes what
-    that mistake gives. `symptoms` maps a message to a test of a wrong answer, for mistakes with
-    no single value. `mc_error()` is the standard deviation of a right answer from seed to seed.
+    `expected()` computes the answer, and each of `alternatives` what another sound method gives.
+    `mistakes` maps a message to a function that computes what that mistake gives.
+    `symptoms` maps a message to a test of a wrong answer, for mistakes with no single value.
+    `mc_error()` is the standard deviation of a right answer from seed to seed.
     """
 
     def judge(self, answer: Any) -> str:
@@ -150,22 +140,40 @@ class Number(_Compared):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Function(_Compared):
-    """An exercise answered with a function, which is tried on each tuple from `inputs()`.
+class _Called(Exercise):
+    """An exercise answered with a function, which is tried on each tuple from `inputs()`."""
+
+    inputs: Callable[[], Sequence[tuple]]
+
+    def judge(self, answer: Any) -> str:
+        try:
+            if not callable(answer):
+                raise NotYet("This exercise asks for a function. Give its name, without brackets.")
+            self.inspect(answer)
+        except NotYet:
+            # A right answer may hold a ... of its own, so look for blanks only after a failure.
+            if answer is None or is_blank(answer):
+                raise NotAttempted from None
+            raise
+        return self.remark
+
+    def inspect(self, function: Callable[..., Any]) -> None:
+        """Raise NotYet if the function is wrong. A lesson may extend this with its own trials."""
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Function(_Called, _Compared):
+    """An exercise answered with a function that has one right result for each input.
 
     As for `Number`, but `expected`, each mistake and `mc_error` take the function's arguments,
     and each symptom takes the result followed by the arguments.
     """
 
-    inputs: Callable[[], Sequence[tuple]]
-    rtol: float = 0.001
-    atol: float = 1e-9
+    rtol: Tolerance = 0.001
+    atol: Tolerance = 1e-9
 
-    def judge(self, answer: Any) -> str:
-        _try_function(answer, self._inspect)
-        return self.remark
-
-    def _inspect(self, function: Callable[..., Any]) -> None:
+    def inspect(self, function: Callable[..., Any]) -> None:
         cases = self.inputs()
         results = [call(function, case, self.parts) for case in cases]
         wrong = self._first_wrong(results, cases)
@@ -184,21 +192,16 @@ class Function(_Compared):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Simulation(Exercise):
+class Simulation(_Called):
     """An exercise answered with a function that returns random data, so has no one right result.
 
     `symptoms` maps a message to a test that takes the result, then the arguments. The tests run
     in order, so put those of length first. A result that shows no symptom is right.
     """
 
-    inputs: Callable[[], Sequence[tuple]]
     symptoms: Messages
 
-    def judge(self, answer: Any) -> str:
-        _try_function(answer, self._inspect)
-        return self.remark
-
-    def _inspect(self, function: Callable[..., Any]) -> None:
+    def inspect(self, function: Callable[..., Any]) -> None:
         results = [(np.atleast_1d(call(function, case)), case) for case in self.inputs()]
         for message, shows in {_NOT_FINITE.strip(): _any_not_finite, **self.symptoms}.items():
             for got, case in results:
@@ -211,18 +214,6 @@ _NOT_FINITE = (
     " A nan or inf usually comes from the log of zero or of a negative number, a division by zero,"
     " or a missing value."
 )
-
-
-def _try_function(answer: Any, inspect: Callable[[Callable[..., Any]], None]) -> None:
-    """Inspect a function. One that fails while it still has a blank in it is not attempted."""
-    try:
-        if not callable(answer):
-            raise NotYet("This exercise asks for a function. Give its name, without brackets.")
-        inspect(answer)
-    except NotYet:
-        if answer is None or is_blank(answer):
-            raise NotAttempted from None
-        raise
 
 
 def _evaluate(recipe: Recipe, case: tuple) -> np.ndarray:

@@ -14,13 +14,9 @@ import pandas as pd
 class NotYet(Exception):
     """The answer is wrong. The message gives the likely cause."""
 
-    heading = "Not yet"
-
 
 class NotAttempted(Exception):
     """The answer still has a blank in it."""
-
-    heading = "Not attempted yet"
 
     def __str__(self) -> str:
         return "Replace each ... with your answer, then run the cell again."

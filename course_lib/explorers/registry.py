@@ -25,8 +25,7 @@ def find_explorers() -> tuple[dict[str, type[Explorer]], list[str]]:
     >>> problems
     []
     """
-    found = find("explorers", _defined_in)
-    return found.items, found.problems
+    return find("explorers", _defined_in)
 
 
 def explore(name: str, /, **start: Any) -> None:

@@ -16,6 +16,7 @@ EXERCISES = [
     Number(
         "untreated_root_length",
         expected=lambda: _lengths(0).mean(),
+        rtol=0.001,  # the lowest dose does so little that counting it in changes the mean by 0.3%
         mistakes={
             "That is the mean of all the roots. Keep only those with a dose of 0.": lambda: (
                 _lengths().mean()

@@ -68,7 +68,7 @@ def test_the_explorer_can_come_close_to_the_best_fit():
 
 def test_all_three_verdicts_are_on_show():
     checks = [cell.outputs[0].text for cell in CODE if "cl.check(" in cell.source]
-    verdicts = [text.partition(".")[0] for text in checks]
+    verdicts = [re.search(r"[✔✘○] ([^.]+)", text)[1] for text in checks]
     assert verdicts == ["Not attempted yet", "Not yet", "Correct", "Not attempted yet"]
 
 

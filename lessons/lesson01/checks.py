@@ -41,9 +41,10 @@ def _se_of_mean(values: np.ndarray, *_: object) -> float:
 
 def _bootstrap_inputs() -> list[tuple]:
     flies = load("fruit_flies")
-    samples = [flies[flies["companions"] == "none"], flies]
-    rng = np.random.default_rng(1)
-    return [(sample["lifespan_days"].to_numpy(), 2000, rng) for sample in samples]
+    alone = flies.loc[flies["companions"] == "none", "lifespan_days"].to_numpy()
+    # Among four values, a resample that is one short or never holds an end value stands out.
+    samples = [alone, np.array([20, 55, 60, 97])]
+    return [(sample, 2000, np.random.default_rng(1)) for sample in samples]
 
 
 def _has_wrong_mean(counts: np.ndarray, p: float, n_seeds: int, n_plates: int, _: object) -> bool:
@@ -69,17 +70,19 @@ def _require_rng(function: Callable[..., Any], *arguments: object) -> None:
 
 
 class _Plates(Simulation):
-    def _inspect(self, function: Callable[..., Any]) -> None:
-        super()._inspect(function)
+    def inspect(self, function: Callable[..., Any]) -> None:
+        super().inspect(function)
         _require_rng(function, 0.8, _SEEDS, 50)
 
 
 class _Bootstrap(Function):
     """The next exercise studies this function's wobble, so the right value is not enough."""
 
-    def _inspect(self, function: Callable[..., Any]) -> None:
-        super()._inspect(function)
+    def inspect(self, function: Callable[..., Any]) -> None:
         values = self.inputs()[0][0]
+        if np.allclose(call(function, (values, 10, np.random.default_rng(1))), stats.sem(values)):
+            raise NotYet("That is the formula for the standard error. Here, find it by resampling.")
+        super().inspect(function)
         _require_rng(function, values, 10)
         runs = [call(function, (values, 10, np.random.default_rng(seed))) for seed in range(20)]
         if np.std(runs) < 0.07 * np.mean(runs):  # ten resamples wobble by about 24%
@@ -93,6 +96,9 @@ EXERCISES = [
         mistakes={
             "That is the chance of 17 or fewer. For exactly 17, use the mass function, pmf.": (
                 lambda: stats.binom.cdf(17, _SEEDS, _CLAIM)
+            ),
+            "That is the chance of 17 or more. For exactly 17, use the mass function, pmf.": (
+                lambda: stats.binom.sf(16, _SEEDS, _CLAIM)
             ),
             "That is the chance that one particular set of 17 seeds germinates. Any 17 of the 20 "
             "will do, and the binomial mass function counts all the ways.": (
@@ -134,6 +140,9 @@ EXERCISES = [
             ),
             "Every plate has the same count. Each needs a random draw of its own.": (
                 lambda counts, *_: np.ptp(counts) == 0
+            ),
+            "A plate cannot have more seedlings than seeds. Draw from the binomial.": (
+                lambda counts, p, n_seeds, *_: (counts > n_seeds).any()
             ),
             "The counts should average about n_seeds * p. Does your function use both?": (
                 _has_wrong_mean
@@ -190,6 +199,7 @@ EXERCISES = [
     Number(
         "germination_mle",
         expected=_p_hat,
+        rtol=0.007,  # half a step of a grid with 100 points
         mistakes={
             "That is seeds sown over seeds germinated, which is upside down. A probability "
             "cannot exceed 1.": lambda: 1 / _p_hat(),
@@ -205,6 +215,8 @@ EXERCISES = [
             "That looks like a position in the grid. The estimate is grid[position].": (
                 lambda p: p > 1 and p % 1 == 0
             ),
+            "A probability lies between 0 and 1. If an optimiser gave that, it has run off: "
+            'try method="Nelder-Mead" with bounds=[(0.01, 0.99)].': lambda p: p < 0 or p > 1,
         },
         hints=[
             "Score many candidate values of p with germination_nll, and keep the best.",
@@ -260,6 +272,11 @@ EXERCISES = [
         expected=_se_of_mean,
         inputs=_bootstrap_inputs,
         mc_error=lambda values, n_resamples, rng: _se_of_mean(values) / np.sqrt(2 * n_resamples),
+        mistakes={
+            "Each resample is one short. It needs as many values as the sample has.": (
+                lambda values, *_: stats.sem(values)
+            ),
+        },
         symptoms={
             "That is the spread of single flies. We want the spread of the resamples' means.": (
                 lambda se, values, *_: np.isclose(se, values.std(), rtol=0.1)
@@ -307,13 +324,22 @@ EXERCISES = [
     Number(
         "germination_se",
         expected=lambda: _curvature() ** -0.5,
-        rtol=0.01,
+        rtol=0.015,  # room for any p_hat that passed
         mistakes={
             "That is the curvature H. A sharper curve means a smaller error: SE = 1 / sqrt(H).": (
                 _curvature
             ),
             "That is 1 / H, the variance. Take its square root.": lambda: 1 / _curvature(),
             "That is sqrt(H). The standard error is one over it.": lambda: _curvature() ** 0.5,
+            "That is the curvature at the supplier's 0.8. Measure it at your estimate.": (
+                lambda: (
+                    (
+                        _GERMINATED.sum() / _CLAIM**2
+                        + (_SEEDS - _GERMINATED).sum() / (1 - _CLAIM) ** 2
+                    )
+                    ** -0.5
+                )
+            ),
             "That would be the error from 12 seeds. There are 12 plates of 20.": (
                 lambda: np.sqrt(_SEEDS / _curvature())
             ),
@@ -335,7 +361,7 @@ EXERCISES = [
     Number(
         "plates_needed",
         expected=lambda: _GERMINATED.size * _se_over_target() ** 2,
-        rtol=0.04,
+        rtol=0.033,  # room for a standard error rounded to 0.029
         mistakes={
             "That assumes that twice the plates halve the error. It takes four times as many.": (
                 lambda: _GERMINATED.size * _se_over_target()

@@ -141,11 +141,14 @@ EXERCISES = [
             "bootstrap SE of the mean",
             "bootstrap SE of the sd",
         ),
-        rtol=0.01,
         mc_error=lambda: [np.zeros(2), _bootstrap_errors() / np.sqrt(2 * 200)],
         mistakes={
             "The Hessian pair are variances. Take their square roots.": (
                 lambda: [_hessian_errors() ** 2, _bootstrap_errors()]
+            ),
+            "The first pair divides by n - 1, as the textbook formulas do. That is sound, but "
+            "here take it from the Hessian.": (
+                lambda: [_hessian_errors() * np.sqrt(60 / 59), _bootstrap_errors()]
             ),
         },
         symptoms={

@@ -8,7 +8,14 @@ _EMBRYOS = 25
 
 
 def _cells(p: float = 0.2, z: float = 1.96) -> float:
-    return z**2 * p * (1 - p) / 0.03**2
+    """Return the point halfway between the exact solution and its next whole number."""
+    exact = z**2 * p * (1 - p) / 0.03**2
+    return (exact + np.ceil(exact)) / 2
+
+
+def _is_not_heads_over_n(estimates: np.ndarray, p: float, n: int, repeats: int, _: object) -> bool:
+    """An estimate from a grid or an optimiser may be a little way from the exact fraction."""
+    return np.abs(estimates - np.round(estimates * n) / n).max() > 0.006
 
 
 def _is_off_centre(estimates: np.ndarray, p: float, n: int, repeats: int, _: object) -> bool:
@@ -24,19 +31,21 @@ EXERCISES = [
     Simulation(
         "coin_estimates",
         inputs=lambda: [
-            (0.4, 50, 400, np.random.default_rng(1)),
-            (0.8, 200, 300, np.random.default_rng(2)),
+            (0.7, 10, 400, np.random.default_rng(1)),  # so few flips that n - 1 is far from n
+            (0.4, 200, 300, np.random.default_rng(2)),
         ],
         symptoms={
             "There should be one estimate for each experiment, so n_experiments numbers in all.": (
                 lambda estimates, p, n, repeats, rng: estimates.shape != (repeats,)
             ),
-            "An estimate of p cannot exceed 1. It is heads divided by flips, in that order.": (
+            "An estimate of p cannot exceed 1. It is the number of heads divided by n.": (
                 lambda estimates, *_: (estimates > 1).any()
             ),
             "Every experiment gives the same estimate. Each needs flips of its own.": (
                 lambda estimates, *_: np.ptp(estimates) == 0
             ),
+            "Each estimate should be a whole number of heads divided by n itself, with nothing "
+            "added or taken away.": _is_not_heads_over_n,
             "The estimates do not centre on p. Are you counting heads, and dividing by n?": (
                 _is_off_centre
             ),
@@ -52,15 +61,24 @@ EXERCISES = [
     Number(
         "cells_for_margin",
         expected=_cells,
-        rtol=0.045,  # wide enough for 2 in place of 1.96
+        alternatives=[lambda: _cells(z=2)],
+        rtol=0,
+        atol=0.5,  # reaches both the exact solution and its next whole number
         mistakes={
+            "1.92 is a rise in the NLL. A width in SEs takes 1.96.": lambda: _cells(z=1.92),
+            "That is a 90% interval. For 95%, the margin is 1.96 SE.": lambda: _cells(z=1.645),
             "That makes the SE 0.03. A 95% interval reaches 1.96 SE to each side.": (
                 lambda: _cells(z=1)
             ),
             "That is the plan for p = 0.5, the worst case. You expect 0.2, so fewer will do.": (
                 lambda: _cells(p=0.5)
             ),
-            "When you square both sides, the 1.96 is squared too.": lambda: _cells() / 1.96,
+            "When you square both sides, the 1.96 is squared too.": lambda: _cells(z=1.96**0.5),
+        },
+        symptoms={
+            "Within a cell or two. Round up, to the first n that is enough, and use 1.96.": (
+                lambda cells: abs(cells - _cells()) < 3
+            ),
         },
         hints=[
             "The margin is 1.96 SE, and the SE depends on p and n.",
@@ -79,6 +97,8 @@ EXERCISES = [
             "That is Wilson's limit. It is a sound choice, but here we want Clopper-Pearson's.": (
                 lambda: 1.96**2 / (_EMBRYOS + 1.96**2)
             ),
+            "That is where the NLL has risen by 1.92, which covers too seldom when the count is "
+            "zero. Here we want Clopper-Pearson's limit.": lambda: 1 - np.exp(-1.92 / _EMBRYOS),
             "That leaves 5% in one tail. A two-sided 95% interval leaves 2.5% in each.": (
                 lambda: 1 - 0.05 ** (1 / _EMBRYOS)
             ),

@@ -8,10 +8,17 @@ import numpy as np
 from scipy import optimize, special, stats
 
 from course_lib import load
-from course_lib.checks import Choice, Function, Number, Recipe
+from course_lib.checks import Choice, Function, Number
 
+# Several optimisers stop within 0.0001 or so of a minimum, which is 2% of so small a rate.
+_RATE_RTOL = 0.025
 _SECONDS_BOUND = 465.0
 _SECONDS_BOUND_IF_SEEN_TO_LEAVE = 105.0
+
+_FREE_START = (
+    "SciPy has also fitted a third parameter, loc, which shifts the start of time. Lifetimes begin "
+    "at zero, so pass floc=0."
+)
 
 
 @cache
@@ -42,6 +49,11 @@ def _gamma_fit(condition: int | str) -> np.ndarray:
     return np.array([shape, 1 / scale])
 
 
+def _has_free_start(shape: float, family: Any, times: np.ndarray) -> bool:
+    """Tell whether a shape comes from SciPy's fit with its third parameter, loc, left free."""
+    return bool(np.isclose(shape, family.fit(times)[0], rtol=0.005))
+
+
 def _gamma_hessian() -> np.ndarray:
     shape, rate = _gamma_fit(14)
     each = [[special.polygamma(1, shape), -1 / rate], [-1 / rate, shape / rate**2]]
@@ -58,7 +70,7 @@ def _censored_nll(parameters: np.ndarray, times: np.ndarray, censored: np.ndarra
     return -np.where(censored, model.logsf(times), model.logpdf(times)).sum()
 
 
-def _censored_slip(term: Callable[[Any, np.ndarray], np.ndarray]) -> Recipe:
+def _censored_slip(term: Callable[[Any, np.ndarray], np.ndarray]) -> Callable[..., Any]:
     """Return an NLL in which the censored times contribute `term` in place of logsf."""
 
     def nll(parameters: np.ndarray, times: np.ndarray, censored: np.ndarray) -> float:
@@ -91,11 +103,20 @@ def _rate_interval(
     return np.array(ratios) * events / seconds
 
 
+def _rises(rates: np.ndarray) -> np.ndarray:
+    """Return how far above its minimum the NLL of the four events is, at each rate."""
+    ratios = rates * _SECONDS_BOUND / 4
+    return 4 * (ratios - 1 - np.log(ratios))
+
+
+def _lifespans(everyone: bool = False) -> np.ndarray:
+    flies = load("fruit_flies")
+    return flies.loc[(flies["companions"] == "none") | everyone, "lifespan_days"].to_numpy()
+
+
 def _fly_fit(everyone: bool = False) -> tuple[float, float, float]:
     """Return the Weibull's shape, median and scale."""
-    flies = load("fruit_flies")
-    days = flies.loc[(flies["companions"] == "none") | everyone, "lifespan_days"]
-    shape, _, scale = stats.weibull_min.fit(days, floc=0)
+    shape, _, scale = stats.weibull_min.fit(_lifespans(everyone), floc=0)
     return shape, scale * np.log(2) ** (1 / shape), scale
 
 
@@ -135,6 +156,7 @@ EXERCISES = [
         "catastrophe_rate",
         expected=_rate_and_se,
         parts=("rate", "SE"),
+        rtol=_RATE_RTOL,
         mistakes={
             "Those are the mean lifetime and its SE. The rate is 1 / mean.": (
                 lambda: _rate_and_se() * _times(12).mean() ** 2
@@ -147,7 +169,7 @@ EXERCISES = [
         },
         symptoms={
             "The rate is right. For the SE, use a step that is tiny beside it, such as "
-            "0.001 * rate.": lambda got: np.isclose(got[0], _rate_and_se()[0], rtol=0.005),
+            "0.001 * rate.": lambda got: np.isclose(got[0], _rate_and_se()[0], rtol=_RATE_RTOL),
             "That is the log of the rate. Undo the log with np.exp.": (
                 lambda got: np.isclose(got[0], np.log(_rate_and_se()[0]), rtol=0.005)
             ),
@@ -219,7 +241,12 @@ EXERCISES = [
                 lambda: _gamma_fit("Kip3") ** [1, -1]
             ),
             "That is the fit to the MCAK lifetimes. Use kip3.": lambda: _gamma_fit("MCAK"),
+            "Those match the sample's mean and variance. They make a good start, but are not "
+            "where the likelihood peaks.": (
+                lambda: _times("Kip3").mean() ** np.array([2, 1]) / _times("Kip3").var()
+            ),
         },
+        symptoms={_FREE_START: lambda got: _has_free_start(got[0], stats.gamma, _times("Kip3"))},
         hints=[
             "Minimise a gamma NLL over the logs of the parameters, or use the helper.",
             'fit = cl.fit_distribution("gamma", kip3). Display fit to see the intervals.',
@@ -285,7 +312,8 @@ EXERCISES = [
         "unbinding_interval",
         expected=_rate_interval,
         parts=("lowest", "highest"),
-        rtol=0.04,  # room for a fairly coarse grid
+        rtol=0.0025,  # rounding 0.0200 to three digits
+        atol=0.00001,  # one step of the grid that the question asks for
         mistakes={
             "That is the Wald interval. Follow the NLL itself, which is lopsided here.": (
                 lambda: 4 / _SECONDS_BOUND * (1 + np.array([-1.96, 1.96]) / np.sqrt(4))
@@ -296,18 +324,30 @@ EXERCISES = [
             "That leaves out the six that stayed bound. Their time counts too.": (
                 lambda: _rate_interval(seconds=_SECONDS_BOUND_IF_SEEN_TO_LEAVE)
             ),
+            "That is a rise of 1.96, which is a width in SEs. The NLL should rise by 1.92.": (
+                lambda: _rate_interval(rise=1.96)
+            ),
             "That is a rise of 3.84. The NLL itself should rise by 1.92.": (
                 lambda: _rate_interval(rise=3.84)
             ),
         },
         symptoms={
-            "Nearly. Your NLL looks right, but the grid is too coarse. Use steps of 0.00001.": (
-                lambda got: np.allclose(got, _rate_interval(), rtol=0, atol=0.0011)
+            "Your NLL is right, but look at your cut-off. Both ends should be exactly 1.92 above "
+            "the minimum, and yours are level at another height.": lambda got: (
+                got[0] < 4 / _SECONDS_BOUND < got[1]
+                and np.isclose(_rises(got[0]), _rises(got[1]), rtol=0.01)
+                and not np.allclose(got, got.round(4))  # a coarse grid may end level by chance
+            ),
+            # A grid can only fall short of each end.
+            "Nearly. If you used a grid, it is too coarse: use steps of 0.00001. Give three "
+            "significant digits.": lambda got: (
+                (_rises(got) < 1.925).all() and np.allclose(got, _rate_interval(), atol=0.0011)
             ),
             "One end is right, and the other stops short. If that is where your grid ends, "
             "extend the grid.": lambda got: (
                 np.isclose(got, _rate_interval(), rtol=0.1).any()
-                and np.ptp(got) < np.ptp(_rate_interval())
+                and _rises(got).min() < 1.8
+                and got[0] < got[1]
             ),
         },
         hints=[
@@ -332,6 +372,7 @@ EXERCISES = [
             ),
         },
         symptoms={
+            _FREE_START: lambda got: _has_free_start(got[0], stats.weibull_min, _lifespans()),
             "The shape is right. We want the median of the fitted distribution, not a summary of "
             "the sample or a mean.": lambda got: np.isclose(got[0], _fly_fit()[0], rtol=0.005),
         },

@@ -26,7 +26,9 @@ def _score(x: np.ndarray, y: np.ndarray, degree: int, ddof: int = 0, power: int 
 
 def _polynomial_inputs() -> list[tuple]:
     body, heart = _cats()
-    return [(body, heart, 1), (body, heart, 2), (body[::12], heart[::12], 3)]
+    # Dividing by n - 1 changes the AIC by enough to see only among a handful of cats.
+    few = (body[::30], heart[::30], 1)
+    return [(body, heart, 1), (body, heart, 2), (body[::12], heart[::12], 3), few]
 
 
 def _errors(fit_to: str = "seen", judge_on: str = "unseen") -> np.ndarray:
@@ -127,7 +129,12 @@ EXERCISES = [
         "cat_held_out_errors",
         parts=("degree 1", "degree 6"),
         expected=_errors,
+        rtol=0,
+        atol=0.0051,  # three significant digits, and no more room: n - 1 is only 0.4% away
         mistakes={
+            "Nothing was fitted to the held-out cats, so divide by all 126, not by n - 1.": (
+                lambda: _errors() * np.sqrt(126 / 125)
+            ),
             "Those are the training errors. Judge each curve on body[~seen] and heart[~seen].": (
                 lambda: _errors(judge_on="seen")
             ),

@@ -146,6 +146,9 @@ EXERCISES = [
             "The df is the number of extra parameters, which is 1, and not the degree.": (
                 lambda: stats.chi2.sf(_GAIN, 2)
             ),
+            "The gain is in -2 log L, so it is the statistic as it stands. Do not halve it.": (
+                lambda: stats.chi2.sf(_GAIN / 2, 1)
+            ),
             "The p-value is the area to the right of the gain: use sf, not cdf.": (
                 lambda: stats.chi2.cdf(_GAIN, 1)
             ),
@@ -246,7 +249,7 @@ EXERCISES = [
         "fly_top_weight",
         expected=lambda: _fly_weights().iloc[0],
         rtol=0,
-        atol=0.005,
+        atol=0.003,
         mistakes={
             "That is the runner-up's weight. The winner has the lowest AICc.": (
                 lambda: _fly_weights().iloc[1]

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import stats
 
 from course_lib import load
-from course_lib.checks import Choice, Function, NotYet, Number, Recipe, Simulation, call
+from course_lib.checks import Choice, Function, NotYet, Number, Simulation, call
 
 _STANDARDS = np.array([0, 1, 3, 10, 30, 100])
 _SIDES = np.array([-1, 1])
@@ -29,7 +29,7 @@ def _sxx(x: np.ndarray) -> float:
     return float(np.sum((x - x.mean()) ** 2))
 
 
-def _leverage(x: np.ndarray, at: float) -> float:
+def _leverage(x: np.ndarray, at: Any) -> Any:
     return 1 / x.size + (at - x.mean()) ** 2 / _sxx(x)
 
 
@@ -59,9 +59,17 @@ def _top_standard(leverage: float) -> list[float]:
 
 
 def _distinct_rows() -> list[tuple]:
-    """Return tables with no repeated value, so that each drawn value reveals its row."""
-    rng = np.random.default_rng(1)
-    return [(rng.permutation(n) + 0.5, rng.permutation(n) + 1000.0, rng) for n in (60, 200)]
+    """Return tables in which each drawn value reveals its row.
+
+    The residuals are a whole unit apart, so that they can be told apart even when the learner's
+    line comes from an optimiser. No sum of two of them is a third.
+    """
+    rng, tables = np.random.default_rng(1), []
+    for n in (40, 60):
+        residuals, x = rng.permutation(n) - (n - 1) / 2, rng.uniform(1, 9, n)
+        x -= residuals * (x @ residuals) / (residuals @ residuals)  # the line cannot absorb them
+        tables.append((x, 100 + 7 * x + residuals, rng))
+    return tables
 
 
 def _breaks_pairs(drawn: np.ndarray, x: np.ndarray, y: np.ndarray, _: object) -> bool:
@@ -69,10 +77,14 @@ def _breaks_pairs(drawn: np.ndarray, x: np.ndarray, y: np.ndarray, _: object) ->
 
 
 def _residual_rows(drawn: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Return the row that each new residual came from, or -1 if it came from none."""
+    """Return the row that each new residual came from, or just -1 if any came from none."""
     residuals = _residuals(x, y)
-    gaps = np.abs((drawn[1] - (y - residuals))[:, None] - residuals)
-    return np.where(gaps.min(axis=1) < 1e-4, gaps.argmin(axis=1), -1)
+    # Some books first stretch the residuals, to make up for what the fit has absorbed.
+    for shrinkage in (0, 2 / x.size, _leverage(x, x)):
+        gaps = np.abs((drawn[1] - (y - residuals))[:, None] - residuals / np.sqrt(1 - shrinkage))
+        if gaps.min(axis=1).max() < 0.1:
+            return gaps.argmin(axis=1)
+    return np.array([-1])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -82,10 +94,10 @@ class _Resampler(Simulation):
     `sources(drawn, x, y)` returns a label for the row that each draw came from.
     """
 
-    sources: Recipe
+    sources: Callable[..., Any]
 
-    def _inspect(self, function: Callable[..., Any]) -> None:
-        super()._inspect(function)
+    def inspect(self, function: Callable[..., Any]) -> None:
+        super().inspect(function)
         x, y, _ = self.inputs()[0]
         # A fair draw misses a given row in all 30 resamples once in 10**13 tries.
         draws = [call(function, (x, y, np.random.default_rng(seed))) for seed in range(30)]
@@ -105,6 +117,11 @@ def _spindle_range(own_noise: float, in_errors: float | None = None, at: float =
     x, y = _spindles()
     sd = _residuals(x, y).std(ddof=2) * np.sqrt(own_noise + _leverage(x, at))
     return _line(x, y) @ [1, at] + _SIDES * sd * (in_errors or stats.t.ppf(0.975, x.size - 2))
+
+
+def _spindle_range_by_counting() -> np.ndarray:
+    x, y = _spindles()
+    return _line(x, y) @ [1, 70] + np.percentile(_residuals(x, y), [2.5, 97.5])
 
 
 def _bill_slopes(x: str, y: str, needed: tuple[str, ...] = ()) -> list[float]:
@@ -216,6 +233,7 @@ EXERCISES = [
         "line_residuals",
         expected=_residuals,
         inputs=_small_sets,
+        atol=0.005,  # room for a line found by an optimiser
         mistakes={
             "The signs are reversed. A residual is observed minus fitted.": (
                 lambda x, y: -_residuals(x, y)
@@ -359,6 +377,7 @@ EXERCISES = [
     Number(
         "one_new_spindle",
         expected=lambda: _spindle_range(own_noise=1),
+        alternatives=[_spindle_range_by_counting],
         parts=("shortest", "longest"),
         mistakes={
             "That is for a droplet of 41 µm. Predict at the droplet's diameter, 70 µm.": (
@@ -366,6 +385,9 @@ EXERCISES = [
             ),
             "That is the confidence interval for the mean length. One spindle also has scatter of "
             "its own.": lambda: _spindle_range(own_noise=0),
+            "That range holds 90%. Leave 2.5% in each tail.": (
+                lambda: _spindle_range(own_noise=1, in_errors=1.645)
+            ),
             "That is one SD each way, which holds only about two spindles in three.": (
                 lambda: _spindle_range(own_noise=1, in_errors=1)
             ),

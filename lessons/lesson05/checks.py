@@ -69,6 +69,7 @@ EXERCISES = [
         "spindle_exponent",
         expected=_exponent,
         parts=("exponent", "SE"),
+        rtol=0.01,  # a sixth of an SE, for optimisers that stop early in so flat a valley
         mistakes={
             "That curve has no prefactor. Fit a * x**b.": _without_prefactor,
             "That is the line through the logs. Here, fit the lengths themselves.": _from_logs,

@@ -1,9 +1,9 @@
 """Checks for exercises 5, parts B and C: curves that level off or decay."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
-from scipy import optimize
+from scipy import optimize, stats
 
 from course_lib import Fit, fit_curve, load
 from course_lib.checks import Choice, Function, Number, Simulation
@@ -46,9 +46,26 @@ def _standard_curve() -> Fit:
     return fit_curve("michaelis_menten", standards["dnase_ng_per_ml"], standards["optical_density"])
 
 
+@cache
 def _unknown() -> np.ndarray:
     row = _standard_curve().derive(lambda Vmax, Km: Km * _OD / (Vmax - _OD))
     return row[["estimate", "lower", "upper"]].to_numpy()[0]
+
+
+@cache
+def _unknown_with_even_noise() -> np.ndarray:
+    """Rewrite the curve with the unknown as a parameter, and use its usual SE."""
+    standards = load("dnase").query("run == 1")
+    x, y = standards["dnase_ng_per_ml"], standards["optical_density"]
+    (_, at), covariance = optimize.curve_fit(
+        lambda x, km, at: michaelis_menten(x, _OD * (km + at) / at, km), x, y, p0=[4, 8]
+    )
+    return np.array([at, *stats.t.interval(0.95, len(x) - 2, at, covariance[1, 1] ** 0.5)])
+
+
+def _between(lower: float, upper: float) -> np.ndarray:
+    """Sound methods put each limit between those that do and do not allow for uneven noise."""
+    return _unknown() + [0, lower, upper] * (_unknown_with_even_noise() - _unknown())
 
 
 def _from_prediction_band() -> list[float]:
@@ -151,7 +168,8 @@ EXERCISES = [
         "dnase_unknown",
         expected=_unknown,
         parts=("estimate", "lower", "upper"),
-        rtol=0.045,  # room for limits that do and do not allow for an uneven spread
+        alternatives=[partial(_between, a, b) for a in (0, 0.5, 1) for b in (0, 0.5, 1)],
+        rtol=(0.005, 0.012, 0.012),
         mistakes={
             "That is the OD at a concentration of 1.5. Solve the curve the other way round.": (
                 lambda: _standard_curve().predict([_OD])[["fit", "lower", "upper"]].to_numpy()
@@ -165,7 +183,7 @@ EXERCISES = [
                 lambda got: _relative_width(got) > 1
             ),
             "The estimate is right, but the interval is too narrow. Is it a 95% interval, with "
-            "both parameters free to vary?": lambda got: _relative_width(got) < 0.5,
+            "both parameters free to vary?": lambda got: _relative_width(got) < 1,
         },
         remark="About 8 ng/ml. An OD nearer the plateau would give a far wider interval.",
         hints=[

@@ -61,18 +61,19 @@ def _cat_gain(*shared: str) -> float:
 
 
 @cache
-def _gamma_aic(*conditions: str) -> float:
+def _gamma_aic(*conditions: str, **held: float) -> float:
     """Return the AIC of one gamma fitted to the lifetimes of all these conditions."""
     tables = {
         "tubulin": load("microtubule_lifetimes").query("tubulin_uM == 12"),
         "Kip3": load("kinesin_lifetimes").query("kinesin == 'Kip3'"),
     }
     times = np.concatenate([tables[name]["lifetime_s"] for name in conditions])
-    return fit_distribution("gamma", times).aic
+    return 2 * stats.gamma.nnlf(stats.gamma.fit(times, **held), times) + 4
 
 
-def _aic_gain() -> float:
-    return _gamma_aic("tubulin", "Kip3") - _gamma_aic("tubulin") - _gamma_aic("Kip3")
+def _aic_gain(**held: float) -> float:
+    apart = _gamma_aic("tubulin", **held) + _gamma_aic("Kip3", **held)
+    return _gamma_aic("tubulin", "Kip3", **held) - apart
 
 
 def _litter_means(treatment: str) -> np.ndarray:
@@ -185,6 +186,9 @@ EXERCISES = [
             "That is a 90% interval. Leave 2.5% in each tail.": (
                 lambda: _mass_ratio("male", "female", multiplier=1.645)
             ),
+            "That is a 99% interval. Leave 2.5% in each tail.": (
+                lambda: _mass_ratio("male", "female", multiplier=2.62)
+            ),
             "Those limits are one SE from the estimate. A 95% interval is about twice as wide.": (
                 lambda: _mass_ratio("male", "female", multiplier=1)
             ),
@@ -231,6 +235,8 @@ EXERCISES = [
             "log-likelihood.": lambda: (-2 * _cat_gain("slope"), 1),
             "Your simpler model is one line for all cats, so it shares the intercept too. Share "
             "only the slope.": lambda: (2 * _cat_gain("intercept", "slope"), 2),
+            "That is the F statistic, a close cousin. The likelihood ratio statistic is twice the "
+            "gain in log-likelihood.": lambda: (140 * np.expm1(2 * _cat_gain("slope") / 144), 1),
             "You shared the intercept. The question is about the slope.": (
                 lambda: (2 * _cat_gain("intercept"), 1)
             ),
@@ -248,15 +254,21 @@ EXERCISES = [
     ),
     Number(
         "kip3_against_tubulin_aic",
-        expected=_aic_gain,
+        expected=lambda: _aic_gain(floc=0),
         rtol=0,
         atol=0.5,
         mistakes={
             "That is your colleague's number. Those two fits describe different observations, so "
-            "their AICs cannot be compared.": lambda: _gamma_aic("tubulin") - _gamma_aic("Kip3"),
-            'The sign is reversed. Start from the AIC of "nothing differs".': lambda: -_aic_gain(),
+            "their AICs cannot be compared.": lambda: (
+                _gamma_aic("tubulin", floc=0) - _gamma_aic("Kip3", floc=0)
+            ),
+            'The sign is reversed. Start from the AIC of "nothing differs".': lambda: (
+                -_aic_gain(floc=0)
+            ),
             "That is the likelihood ratio statistic. AIC also charges 2 for each of the two extra "
-            "parameters.": lambda: _aic_gain() + 4,
+            "parameters.": lambda: _aic_gain(floc=0) + 4,
+            "SciPy has also fitted a third parameter, loc, which shifts the start of time. "
+            "Lifetimes begin at zero, so pass floc=0.": _aic_gain,
         },
         hints=[
             "How many lifetimes went into each of your colleague's fits?",
@@ -285,6 +297,7 @@ EXERCISES = [
     Number(
         "high_dose_interval",
         expected=lambda: _limits(_litter_means("high"), _litter_means("control")),
+        alternatives=[_high_dose_grouped],
         parts=("lower", "upper"),
         rtol=0,
         atol=0.006,
@@ -305,8 +318,6 @@ EXERCISES = [
             "That is control minus high dose. Reverse the order.": (
                 lambda: _limits(_litter_means("control"), _litter_means("high"))
             ),
-            "groups= is a sound repair too, but it weights each pup equally. For this check, "
-            "reduce each litter to its mean first.": _high_dose_grouped,
         },
         hints=[
             "The bootstrap assumes that what it resamples is independent. Who was given the dose?",
