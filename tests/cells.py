@@ -29,7 +29,7 @@ from course_lib.plots.picture import Picture
 from tests.cell_names import Names
 
 ROOT = Path(__file__).parent.parent
-FOLDERS = ["notebooks"]
+FOLDERS = ["notebooks", "solutions", "exercises"]
 NOTEBOOKS = sorted(
     path
     for folder in FOLDERS
