@@ -31,4 +31,4 @@ def checked_in(notebook: Path) -> list[str]:
 
     The file is JSON, in which each line of a cell opens with a quote, and its own are escaped.
     """
-    return re.findall(r'"cl\.check\(\\"(\w+)', notebook.read_text("utf-8"))
+    return re.findall(r'"cl\.check\(\\"(\w+)', notebook.read_text("utf-8", errors="replace"))
