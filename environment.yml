@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - anywidget>=0.11
   - beautifulsoup4>=4.12
   - ipywidgets>=8.1
   - jupyterlab>=4.4

@@ -23,8 +23,9 @@ import numpy as np
 import pandas as pd
 from jupyter_client.manager import run_kernel
 
-from course_lib.explorers import Explorer, Slider, find_explorers
-from course_lib.explorers.view import View, input_widget
+from course_lib.explorers import Choice, Explorer, Slider, find_explorers
+from course_lib.explorers.controls import Control
+from course_lib.explorers.view import View
 from course_lib.plots import use_style
 from course_lib.plots.picture import DENSITY
 from tools import browser
@@ -54,7 +55,11 @@ _MOVE = """async (box, [index, key, patience]) => {
         watcher.observe(box, {subtree: true, childList: true, attributes: true});
     });
     const start = performance.now();
-    box.querySelectorAll('.noUi-handle')[index].dispatchEvent(new KeyboardEvent('keydown', {key}));
+    const slider = box.querySelectorAll('.noUi-handle, input[type=range]')[index];
+    if (slider.type === 'range') {  // The browser's own slider ignores a key that a script sends.
+        slider.stepUp(key === 'ArrowRight' ? 1 : -1);
+        slider.dispatchEvent(new Event('input'));
+    } else slider.dispatchEvent(new KeyboardEvent('keydown', {key}));
     const image = await Promise.race([changed, pause(patience)]);
     watcher.disconnect();
     if (!image) return null;
@@ -74,6 +79,15 @@ def _kinds(names: Sequence[str]) -> list[type[Explorer]]:
     if unknown := set(names) - set(explorers):
         raise ValueError(f"Unknown: {sorted(unknown)}. Known: {list(explorers)}. {problems or ''}")
     return [explorers[name] for name in names or explorers]
+
+
+def _rival_input(control: Control) -> widgets.ValueWidget:
+    kind = widgets.ToggleButtons if isinstance(control, Choice) else widgets.SelectionSlider
+    return kind(
+        options=sorted({*control.values, control.value}),
+        value=control.value,
+        description=control.label,
+    )
 
 
 def rival(name: str) -> widgets.interactive:
@@ -96,13 +110,13 @@ def rival(name: str) -> widgets.interactive:
         pyplot.show()
         return setup_ms
 
-    inputs = {control.name: input_widget(control, control.value) for control in kind.controls}
+    inputs = {control.name: _rival_input(control) for control in kind.controls}
     return widgets.interactive(draw, **inputs).add_class("rival")
 
 
-def _timed_move(slider: widgets.ValueWidget, value: float) -> float:
+def _timed_move(widget: widgets.Widget, trait: str, value: Any) -> float:
     start = perf_counter()
-    slider.value = value
+    setattr(widget, trait, value)
     return 1000 * (perf_counter() - start)
 
 
@@ -112,15 +126,16 @@ def record_kernel_moves(name: str, moves: int, path: str) -> None:
     ours, theirs = View(kind()), rival(name)
     rows = []
     for control in _sliders(kind):
-        mine, other = ours.inputs[control.name], theirs.children[kind.controls.index(control)]
+        start, other = ours.wanted, theirs.children[kind.controls.index(control)]
         for index in np.linspace(0, len(control.values) - 1, moves).round().astype(int):
-            if control.values[index] == mine.value:
+            if control.values[index] == other.value:
                 index = (index + 1) % len(control.values)
-            our_ms, their_ms = (_timed_move(w, control.values[index]) for w in (mine, other))
-            if theirs.result is None or "cl-error" in ours.reading.value:
+            our_ms = _timed_move(ours, "wanted", start | {control.name: control.values[index]})
+            their_ms = _timed_move(other, "value", control.values[index])
+            if theirs.result is None or "failed" in ours.frame:
                 raise RuntimeError(f"{name} failed at {control.name} = {control.values[index]}.")
             rows.append([name, control.name, our_ms, their_ms, theirs.result])
-        mine.value = other.value = control.value
+        ours.wanted, other.value = start, control.value
     ours.close()
     Path(path).write_text(json.dumps(rows), encoding="utf-8")
 

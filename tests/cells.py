@@ -37,7 +37,7 @@ NOTEBOOKS = sorted(
     if ".ipynb_checkpoints" not in path.parts
 )
 DOTS_PER_INCH = 40
-EXPLORER_ALONE = re.compile(r'cl\.explore\("\w+"\)')
+EXPLORER_ALONE = re.compile(r'import course_lib as cl\s+cl\.explore\("\w+"\)')
 
 
 @dataclass(frozen=True)

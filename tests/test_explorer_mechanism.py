@@ -97,20 +97,39 @@ def test_changing_the_limits_is_an_error():
 
 def test_an_error_shows_as_text_and_clears():
     view = View(Ramp())
-    view.inputs["extra"].value = "fail"
-    assert "ArithmeticError: &lt;no&gt;" in view.reading.value
-    view.inputs["extra"].value = "none"
-    assert "slope &lt;i&gt;0.5" in view.reading.value
+    view.wanted = {"slope": 0.5, "extra": 2}
+    assert view.frame["failed"] and "ArithmeticError: <no>" in view.frame["reading"]
+    view.wanted = {"slope": 0.5, "extra": 0}
+    assert "failed" not in view.frame and view.frame["reading"] == "slope <i>0.5"
     view.close()
 
 
-def test_reset_returns_to_a_start_between_the_stops():
-    view = View(Ramp(slope=0.123))
-    view.inputs["slope"].value = 1.0
-    view.reset.click()
-    assert view.inputs["slope"].value == 0.123
-    assert "0.123" in view.reading.value
-    view.close()
+def test_a_view_keeps_the_readers_settings_unless_the_cell_asks_for_another_start():
+    first = View(Ramp())
+    first.wanted = {"slope": 1, "extra": 1}  # as the page sends 1.0
+    left = (first.plan, first.wanted)
+    same, other = View(Ramp(), left), View(Ramp(slope=0.123), left)
+    assert same.frame["picture"] == Ramp().render(slope=1.0, extra="fill").picture
+    assert other.frame["reading"] == "slope <i>0.123"
+    assert 0.123 in other.plan["controls"][0]["stops"]
+    for view in (first, same, other):
+        view.close()
+
+
+def test_points_and_stairs_beyond_the_axes_get_arrowheads():
+    class Strays(Ramp):
+        def update(self, slope, extra):
+            self.ax.plot([0.5, 0.5, 9, -9, 2, np.nan], [9, -9, 0.5, 0.5, 2, 9], "o")
+            self.ax.plot([0, 1], [0, 9])
+            self.ax.stairs([0, 1, 7], [-9, 0, 1, 1.5])
+            return "strays"
+
+    strays = Strays()
+    assert strays.render() == strays.render()
+    heads = [line for line in strays.ax.lines if line.get_gid() == "arrowheads"]
+    assert [line.get_marker() for line in heads] == ["^", "v", ">", "<", "^"]
+    places = np.concatenate([line.get_xydata() for line in heads])
+    assert np.allclose(places, [(0.5, 1), (0.5, 0), (1, 0.5), (0, 0.5), (0.75, 1)])
 
 
 @pytest.mark.parametrize(
@@ -196,9 +215,9 @@ def test_building_saves_one_picture_and_twice_changes_nothing(tmp_path):
     assert build_notebooks([str(tmp_path)]) == 0
     assert path.read_bytes() == saved
     cells = nbformat.reads(saved.decode(), 4).cells
-    assert [len(cell.outputs) for cell in cells] == [1] * 5
+    assert [len(cell.outputs) for cell in cells] == [2, 2, 2, 1, 1]
     assert len({cell.id for cell in cells}) == 5
-    assert saved.count(b"<img alt=") == 3
+    assert saved.count(b'"image/png": "iVBOR') == 3
     assert b"jupyter.widget" not in saved
 
 
@@ -215,7 +234,7 @@ def test_nbval_forgives_other_pixels_but_no_other_digit(tmp_path):
     nbformat.write(notebook_of(EXAMPLE), pixels)
     build_notebooks([str(pixels)])
     saved = pixels.read_text("utf-8")
-    pixels.write_text(saved.replace("base64,", "base64,AAAA"), "utf-8")
+    pixels.write_text(saved.replace("iVBOR", "iVBORAAAA"), "utf-8")
     digit.write_text(saved.replace("half-life 0.69", "half-life 0.68"), "utf-8")
     command = [sys.executable, "-m", "pytest", "-q", "-c", "pyproject.toml", pixels, digit]
     report = subprocess.run(command, cwd=MANUAL.parent.parent, capture_output=True).stdout
@@ -226,11 +245,11 @@ def test_nbval_forgives_other_pixels_but_no_other_digit(tmp_path):
 def test_a_moving_slider_gets_a_draft_and_then_the_sharp_picture():
     async def widths():
         view = View(Ramp())
-        view.inputs["slope"].value = view.inputs["slope"].options[0][1]
-        draft = Image.open(BytesIO(view.image.value)).width
+        view.wanted = view.wanted | {"slope": 0.0}
+        draft = Image.open(BytesIO(view.frame["picture"])).width
         await asyncio.sleep(2 * SHARPEN_AFTER_SECONDS)
-        assert view.image.value == Ramp().render(slope=view.inputs["slope"].value).picture
-        return draft, Image.open(BytesIO(view.image.value)).width
+        assert view.frame["picture"] == Ramp().render(slope=0.0).picture
+        return draft, Image.open(BytesIO(view.frame["picture"])).width
 
     with ThreadPoolExecutor(1) as thread:  # a browser test may have left a loop in this thread
         draft, sharp = thread.submit(asyncio.run, widths()).result()

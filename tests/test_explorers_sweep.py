@@ -7,8 +7,11 @@ from itertools import product
 
 import numpy as np
 import pytest
+from matplotlib.collections import PolyCollection
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch, StepPatch
 
-from course_lib.explorers import Choice, find_explorers
+from course_lib.explorers import Choice, Slider, find_explorers
 from course_lib.explorers.view import View
 from course_lib.plots import course_style
 
@@ -43,27 +46,84 @@ def test_every_lesson_file_loads_and_names_are_unique():
     assert PROBLEMS == []
 
 
-def test_each_control_changes_the_picture_and_the_reading(explorer):
-    # A control may be idle at the start, as the kind of noise is when there is none.
-    elsewhere = [{}, *corners(explorer)]
+def test_each_control_visibly_changes_the_starting_picture(explorer):
+    start = np.asarray(explorer.snapshot()[0].convert("L"), dtype=int)
     for control in explorer.controls:
-        for part in ("picture", "reading"):
-            assert any(
-                len({getattr(checked(explorer, **base | move), part) for move in moves}) > 1
-                for base in elsewhere
-                for moves in [[{control.name: value} for value in ends(control)]]
-            ), f"{control.name} does not change the {part}"
+        for value in set(ends(control)) - {control.value}:
+            moved = np.asarray(explorer.snapshot(**{control.name: value})[0].convert("L"))
+            changed = np.sum(np.abs(moved - start) > 25)
+            assert changed > 400, f"{control.name} = {value} changes only {changed} pixels"
+
+
+def test_each_control_can_change_the_reading(explorer):
+    for control in explorer.controls:
+        assert any(
+            len({checked(explorer, **base | {control.name: v}).reading for v in ends(control)}) > 1
+            for base in [{}, *corners(explorer)]
+        ), control.name
+
+
+def extremes(explorer):
+    """The start, each end alone, every corner, and some settings in between."""
+    rng, controls = np.random.default_rng(0), explorer.controls
+    alone = [{control.name: value} for control in controls for value in ends(control)]
+    between = [{c.name: c.values[rng.integers(len(c.values))] for c in controls} for _ in range(20)]
+    return [{}, *alone, *corners(explorer), *between]
+
+
+def out_of_sight(artist):
+    """Whether part of a point, bar, band or interval is beyond the axes. A curve may leave them."""
+    if isinstance(artist, StepPatch):
+        heights, edges, _ = artist.get_data()
+        paths = [np.c_[(edges[1:] + edges[:-1]) / 2, heights][heights != 0]]
+    elif isinstance(artist, Line2D | Patch):
+        paths = [artist.get_path().vertices]
+    else:
+        paths = [path.vertices for path in getattr(artist, "get_paths", list)()]
+    box = artist.axes.bbox.padded(1)
+    filled = isinstance(artist, Patch | PolyCollection)
+    marked = isinstance(artist, Line2D) and artist.get_marker() != "None"
+    for path in paths:
+        pixels = artist.get_transform().transform(path)
+        beyond = ((pixels < box.min) | (pixels > box.max)).any(axis=1)
+        if not (filled or marked):  # an interval is a stroke that runs along an axis
+            beyond = (beyond[1:] | beyond[:-1]) & (np.diff(path, axis=0) == 0).any(axis=1)
+        if beyond.any():
+            return True
+    return False
+
+
+def test_no_mark_runs_off_the_axes_without_an_arrowhead(explorer):
+    for setting in extremes(explorer):
+        checked(explorer, **setting)
+        passing = explorer._painter._passing()
+        pointed = {artist.axes for artist in passing if artist.get_gid() == "arrowheads"}
+        for artist in explorer._painter.moving + passing:
+            if artist.axes not in {None, *pointed}:
+                assert not out_of_sight(artist), (setting, artist)
+
+
+def test_no_histogram_leaves_values_out(explorer, monkeypatch):
+    histogram = np.histogram
+
+    def whole(values, edges):
+        counts, edges = histogram(values, edges)
+        assert counts.sum() == len(values), (setting, min(values), max(values))
+        return counts, edges
+
+    monkeypatch.setattr(np, "histogram", whole)
+    for setting in extremes(explorer):
+        explorer._restart_rng("update")
+        explorer.update(**explorer.start | setting)
 
 
 def test_settings_between_the_ends_draw(explorer):
-    rng = np.random.default_rng(0)
     for control in explorer.controls:
-        for value in (*ends(control), control.values[1], control.values[-2]):
+        values = [control.values[1], control.values[-2]]
+        if isinstance(control, Slider) and not control.listed and isinstance(control.value, float):
+            values.append(0.999 * control.values[0] + 0.001 * control.values[1])  # as if typed
+        for value in values:
             checked(explorer, **{control.name: value})
-    for _ in range(10):
-        checked(
-            explorer, **{c.name: c.values[rng.integers(len(c.values))] for c in explorer.controls}
-        )
 
 
 def test_a_corner_gives_one_picture_whatever_came_before(explorer):
@@ -88,14 +148,16 @@ def test_update_changes_only_artists_that_setup_returned(explorer):
 
 def test_widgets_follow_reset_and_leave_a_twin_alone(explorer):
     view, twin = View(explorer), View(type(explorer)())
-    start = (view.image.value, view.reading.value)
-    for control in explorer.controls:
-        view.inputs[control.name].value = control.values[-1]
-    assert view.image.value == explorer.render(**corners(explorer)[-1]).picture
-    assert (twin.image.value, twin.reading.value) == start
-    assert twin.explorer.render().picture == start[0]
-    view.reset.click()
-    assert (view.image.value, view.reading.value) == start
+    start = view.frame
+    view.wanted = {
+        c.name: len(c.values) - 1 if isinstance(c, Choice) else c.values[-1]
+        for c in explorer.controls
+    }
+    assert view.frame["picture"] == explorer.render(**corners(explorer)[-1]).picture
+    assert twin.frame == start
+    assert twin.explorer.render().picture == start["picture"]
+    view.wanted = {control["name"]: control["start"] for control in view.plan["controls"]}
+    assert view.frame == start
 
     figure = weakref.ref(twin.explorer.figure)
     view.close()

@@ -104,7 +104,7 @@ def test_later_edits_to_the_data_do_not_change_a_fit():
 def test_labels_stay_text():
     result = fit("poisson", [1, 2, 3, 4], by=["<b>$a", "<b>$a", "$x^{$", "$x^{$"])
     assert "<b>$a" not in result._repr_html_() and "&lt;b&gt;$a" in result._repr_html_()
-    assert result.plot()._repr_html_().startswith("<img")  # typesetting $x^{$ would raise
+    assert result.plot()._repr_png_()  # typesetting $x^{$ would raise
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_every_kind_of_fit_draws_labelled_panels(make, panels):
     picture = make().plot()
     assert len(picture.figure.axes) == panels
     assert all(ax.get_xlabel() and ax.get_ylabel() and ax.lines for ax in picture.figure.axes)
-    assert 'alt="The data and the fit of' in picture._repr_html_()
+    assert picture.alt.startswith("The data and the fit of") and picture._repr_png_()
 
 
 def test_fitting_needs_no_plots_or_widgets():

@@ -52,13 +52,17 @@ def test_it_shows_no_errors_or_warnings(path):
 @each_notebook
 def test_every_figure_has_alt_text(path):
     for cell in code_cells(path):
-        for data in (output.get("data", {}) for output in cell.outputs):
-            assert not any(kind.startswith("image/") for kind in data), (
-                f"no cl.show:\n{cell.source}"
-            )
-            for tag in re.findall(r"<img[^>]*>", data.get("text/html", "")):
-                alt = re.search(r'alt="([^"]*)"', tag)
-                assert alt and len(alt[1].split()) >= 4, f"too little alt text:\n{cell.source}"
+        for output in cell.outputs:
+            for kind in filter(lambda kind: kind.startswith("image/"), output.get("data", {})):
+                alt = output.metadata.get(kind, {}).get("alt", "")
+                assert len(alt.split()) >= 4, f"no cl.show, or too little alt text:\n{cell.source}"
+
+
+@each_notebook
+def test_an_explorers_cell_runs_in_a_fresh_kernel(path):
+    for cell in code_cells(path):
+        if "cl.explore(" in cell.source:
+            assert cell.source.startswith("import course_lib as cl"), cell.source
 
 
 def test_the_core_lessons_have_forty_figures_and_fifteen_explorers():

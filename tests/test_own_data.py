@@ -14,6 +14,7 @@ from nbclient import NotebookClient
 
 import course_lib as cl
 from course_lib.locations import MATERIALS
+from course_lib.plots import Picture
 
 PATH = MATERIALS / "notebooks" / "07_your_own_data.ipynb"
 CELLS = nbformat.read(PATH, 4).cells
@@ -46,7 +47,7 @@ def run_here(sources):
             last = tree.body.pop() if isinstance(tree.body[-1], ast.Expr) else None
             exec(compile(tree, "<cell>", "exec"), names)
             if last and (value := eval(ast.unparse(last), names)) is not None:
-                assert value._repr_html_()
+                assert value._repr_png_() if isinstance(value, Picture) else value._repr_html_()
                 shown.append(repr(value))
     return names, " ".join(" ".join(shown).split())
 

@@ -2,11 +2,11 @@
 
 from base64 import b64decode
 from io import BytesIO
-from xml.etree import ElementTree
 
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from bs4 import BeautifulSoup
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
@@ -17,25 +17,36 @@ import course_lib as cl
 from course_lib.plots import as_picture
 
 
-def image_tag(picture):
-    return ElementTree.fromstring(picture._repr_html_() + "</img>").attrib
+@pytest.fixture
+def outputs(monkeypatch):
+    """The data and metadata of each output that a picture sends to the notebook."""
+    sent = []
+    monkeypatch.setattr(
+        "course_lib.plots.picture.display",
+        lambda data, raw, metadata=None: sent.append((data, metadata)),
+    )
+    return sent
 
 
-def test_alt_text_stays_text():
+def test_alt_text_stays_text(outputs):
     alt = "Rate < 2 & \"size\" > 'one' <script>"
-    assert image_tag(as_picture(Figure(), alt))["alt"] == alt
+    as_picture(Figure(), alt)._ipython_display_()
+    (_, metadata), (description, _) = outputs
+    assert metadata["image/png"]["alt"] == alt
+    assert BeautifulSoup(description["text/html"], "html.parser").text == alt
 
 
-def test_a_picture_is_sharp_small_faithful_and_on_white():
+def test_a_picture_is_sharp_small_faithful_and_on_white(outputs):
     cl.use_style()
     figure = Figure()
     figure.subplots().hist(np.random.default_rng(1).normal(size=500), bins=30, alpha=0.6)
     picture = as_picture(figure, "A histogram.")
-    tag = image_tag(picture)
-    image = Image.open(BytesIO(b64decode(tag["src"].partition(",")[2]))).convert("RGBA")
-    assert (tag["width"], image.size) == ("800", (1600, 720))
+    picture._ipython_display_()
+    data, metadata = outputs[0]
+    image = Image.open(BytesIO(b64decode(data["image/png"]))).convert("RGBA")
+    assert (metadata["image/png"]["width"], image.size) == (800, (1600, 720))
     assert image.getpixel((0, 0)) == (255, 255, 255, 255)
-    assert len(tag["src"]) < 40_000
+    assert len(data["image/png"]) < 40_000
     exact = BytesIO()
     picture.savefig(exact, format="png")
     assert np.abs(np.asarray(image, dtype=float) - np.asarray(Image.open(exact))).mean() < 1

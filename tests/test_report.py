@@ -173,7 +173,7 @@ def test_awkward_labels_stay_text_everywhere(table, tmp_path, curve):
         assert "mathjax_ignore" in html.partition(">")[0]
         assert "+$_$&lt;b&gt;" in html and "@<i>" not in html and "<b>x" not in html
     for picture in [report.plot_data(), report.plot_candidates(), report.figure()]:
-        assert "<b>" not in picture._repr_html_()  # drawing would fail on these as mathematics
+        assert picture._repr_png_()  # drawing would fail on these as mathematics
     legend = report.figure().figure.axes[0].get_legend()
     assert [text.get_text().replace("\\", "") for text in legend.get_texts()] == labels
 

@@ -24,6 +24,7 @@ _CHROMIUM_FLAGS = [
     "--disable-component-update",
     "--disable-sync",
 ]
+_HANDLE_PIXELS = 16
 _PANEL = "window.jupyterapp.shell.currentWidget"
 
 
@@ -174,11 +175,13 @@ def settle(page: Page) -> None:
 
 def drag(page: Page, slider: Locator, fraction: float, steps: int = 1) -> None:
     """Drag a slider's handle to a fraction of its track, and wait for the picture."""
-    slider.locator(".noUi-handle").hover()
-    track = slider.locator(".noUi-base").bounding_box()
-    assert track is not None
-    overshoot = {0.0: -10, 1.0: 10}.get(fraction, 0)
+    slider.scroll_into_view_if_needed()
+    box = slider.bounding_box()
+    assert box is not None
+    left, length = box["x"] + _HANDLE_PIXELS / 2, box["width"] - _HANDLE_PIXELS
+    middle = box["y"] + box["height"] / 2
+    page.mouse.move(left + length * slider.evaluate("e => e.value / e.max"), middle)
     page.mouse.down()
-    page.mouse.move(track["x"] + fraction * track["width"] + overshoot, track["y"], steps=steps)
+    page.mouse.move(left + length * fraction, middle, steps=steps)
     page.mouse.up()
     settle(page)

@@ -32,7 +32,7 @@ def record(page: Page) -> list[Image.Image]:
     shots = [explorer.screenshot()]
     for slider, fractions in MOVES:
         for fraction in fractions:
-            drag(page, explorer.locator(".widget-slider").nth(slider), fraction)
+            drag(page, explorer.get_by_role("slider").nth(slider), fraction)
             shots.append(explorer.screenshot())
     return [Image.open(BytesIO(shot)).convert("RGB") for shot in shots]
 

@@ -25,11 +25,12 @@ def photograph_explorers(page: Page, folder: Path) -> list[str]:
         for setting, end in {"default": None, "lowest": 0, "highest": 1}.items():
             explorer.evaluate("e => e.scrollIntoView({block: 'center'})")
             if end is not None:
-                for slider in explorer.locator(".widget-slider").all():
+                for slider in explorer.get_by_role("slider").all():
                     drag(page, slider, end)
             name = f"explorer{number:02d}_{setting}"
             page.screenshot(path=folder / f"{name}.png")
-            problems += [f"{name}: {t}" for t in explorer.locator(".cl-error").all_inner_texts()]
+            if explorer.get_attribute("data-state") != "live":
+                problems.append(f"{name}: {explorer.inner_text()}")
             if (height := explorer.evaluate("e => e.offsetHeight")) > room:
                 problems.append(f"{name}: {height} px tall, but a projector has room for {room}")
         explorer.get_by_role("button", name="Reset", exact=True).click()

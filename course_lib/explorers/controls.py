@@ -91,7 +91,7 @@ class Slider(Control):
         values: Iterable[float] | None = None,
         label: str | None = None,
     ) -> None:
-        self._listed = values is not None
+        self.listed = values is not None
         if values is not None:
             stops = sorted(np.asarray(list(values)).tolist())
         elif low is None or high is None or not -np.inf < low < high < np.inf:
@@ -106,7 +106,7 @@ class Slider(Control):
 
     def accept(self, value: Any) -> Any:
         """Take a listed value or, on a range, any number between the ends."""
-        if self._listed:
+        if self.listed:
             return super().accept(value)
         low, high = self.values[0], self.values[-1]
         kind = type(low)

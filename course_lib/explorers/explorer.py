@@ -11,6 +11,7 @@ from PIL import Image
 
 from course_lib.explorers.controls import Control
 from course_lib.explorers.painter import Painter
+from course_lib.explorers.view import show_explorer
 from course_lib.plots.picture import DENSITY, PIXELS_PER_INCH
 from course_lib.plots.style import course_style
 
@@ -111,8 +112,6 @@ class Explorer:
         return self._painter.pixels().convert("RGB"), reading
 
     def _ipython_display_(self) -> None:
-        from course_lib.explorers.view import show_explorer
-
         show_explorer(self)
 
     def _complete(self, settings: dict[str, Any]) -> dict[str, Any]:

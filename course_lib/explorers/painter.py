@@ -10,6 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from PIL import Image
 
+from course_lib.explorers.overflow import draw_arrowheads
+
 
 class Painter:
     """Paints a figure's `moving` artists, and passing ones added later, over all the rest."""
@@ -70,6 +72,8 @@ class Painter:
                 "update changed the limits or scale of an axis, but axes are drawn only once. "
                 "Set them in setup, wide enough for every setting."
             )
+        for artist in self.moving + self._passing():
+            draw_arrowheads(artist)
         self.canvas.restore_region(self.background)
         for artist in sorted(self.moving + self._passing(), key=Artist.get_zorder):
             self.figure.draw_artist(artist)

@@ -1,64 +1,61 @@
-"""Put an explorer on the page: its widgets while the kernel runs, a still picture otherwise."""
+"""Put an explorer on the page: a widget while the kernel runs, a still picture otherwise."""
 
 import asyncio
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from html import escape
-from typing import Any
+from pathlib import Path
+from typing import Any, Protocol
 
-import ipywidgets as widgets
+import traitlets
+from anywidget import AnyWidget
 from IPython import get_ipython
 from IPython.display import display
+from PIL import Image
 
-from course_lib.explorers.controls import Choice, Control
-from course_lib.explorers.explorer import Explorer
-from course_lib.plots.picture import PIXELS_PER_INCH, image_html
+from course_lib.explorers.controls import Control, Slider
+from course_lib.plots.picture import PIXELS_PER_INCH, compact_png, display_png
 
 WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
 SHARPEN_AFTER_SECONDS = 0.25
-
-# An explorer is two outputs, the still picture and then the widgets. These rules show the widgets
-# if they are alive, and otherwise the picture in place of JupyterLab's "model not found".
-_STILL_CSS = """<style>
-.jp-OutputArea-child:has(+ .jp-OutputArea-child .cl-explorer) .cl-still,
-.jp-OutputArea-child:has(.cl-still) + .jp-OutputArea-child:has(.jupyter-widgets):not(
-:has(.cl-explorer)) {display: none}
-</style>"""
-
-_LIVE_CSS = """<style>
-.cl-explorer {--jp-widgets-font-size: var(--jp-content-font-size1, 14px)}
-.cl-explorer .widget-image {width: 100%; height: auto; margin: 0; will-change: transform}
-.cl-explorer .cl-reading {min-height: 1.5em; font-weight: 600; font-variant-numeric: tabular-nums}
-.cl-explorer .cl-reading .widget-html-content {line-height: 1.5}
-.cl-explorer .cl-error {color: var(--jp-error-color1, red)}
-.cl-explorer .cl-alt {position: absolute; width: 1px; height: 1px; overflow: hidden;
-  clip-path: inset(50%)}
-.cl-explorer .cl-controls {display: grid; flex: 1; align-items: center; column-gap: 1em;
-  grid-template-columns: fit-content(45%) minmax(0, 1fr)}
-.cl-explorer .cl-controls > * {display: contents}
-.cl-explorer .cl-controls .widget-label {width: auto; height: auto; margin: 0; line-height: 1.3;
-  white-space: normal; text-align: right}
-.cl-explorer .cl-controls > .widget-slider {display: grid; grid-column: 1 / -1; width: auto;
-  height: auto; min-height: 28px; margin: 0; grid-template-columns: subgrid; align-items: center}
-.cl-explorer .slider-container {grid-area: 1 / 2; margin-right: 7em; display: block}
-.cl-explorer .widget-readout {grid-area: 1 / 2; justify-self: end; width: 5.5em; max-width: none}
-.cl-explorer .widget-toggle-button, .cl-explorer .widget-button {width: auto}
-.cl-explorer .widget-toggle-button.mod-active {background: var(--jp-brand-color1, blue);
-  color: var(--jp-ui-inverse-font-color0, white)}
-.cl-explorer .noUi-handle:focus-visible, .cl-explorer button:focus-visible {
-  outline: 2px solid var(--jp-brand-color1, blue) !important; outline-offset: 1px}
-</style>"""
+STILL_ADVICE = (
+    "This is a still picture. For the sliders, click it in JupyterLab and press Shift+Enter. "
+    "To carry on with the lesson from here, first choose Run > Run All Above Selected Cell."
+)
+_HERE = Path(__file__).parent
+Memory = tuple[dict[str, Any], dict[str, Any]]
+"""The `plan` of a view that has been closed, and what was `wanted` of it last."""
 
 
-def input_widget(control: Control, start: Any) -> widgets.ValueWidget:
-    """Return the slider or the row of buttons for a control."""
-    if isinstance(control, Choice):
-        options = [(str(value), value) for value in control.values]
-        return widgets.ToggleButtons(options=options, value=start, description=control.label)
-    options = [(f"{value:.10g}", value) for value in sorted({*control.values, start})]
-    return widgets.SelectionSlider(options=options, value=start, description=control.label)
+class Drawing(Protocol):
+    """What the page needs of an `Explorer`."""
+
+    alt: str
+    controls: Sequence[Control]
+    size: tuple[float, float]
+    start: dict[str, Any]
+
+    def paint_for(self, settings: dict[str, Any]) -> str: ...
+    def jpeg(self, draft: bool = False) -> bytes: ...
+    def snapshot(self) -> tuple[Image.Image, str]: ...
 
 
-class View:
-    """The widgets of one explorer: `image`, `reading`, `inputs` by name and `reset`, in `box`.
+def _describe(control: Control, start: Any) -> dict[str, Any]:
+    """Return what view.js needs to make a control. It knows a choice by its position."""
+    common = {"name": control.name, "label": control.label}
+    if isinstance(control, Slider):
+        whole = isinstance(control.values[0], int)
+        stops = control.values if control.listed else sorted({*control.values, start})
+        return common | {"start": start, "stops": stops, "listed": control.listed, "whole": whole}
+    options = [str(value) for value in control.values]
+    return common | {"start": control.values.index(start), "options": options}
+
+
+class View(AnyWidget):
+    """One live explorer. The page sets `wanted`, and the kernel answers with a `frame`.
+
+    A frame holds a picture, its reading and the settings that they are for, so the page can always
+    tell whether its controls match its picture.
 
     The browser holds back a slider's next value until the kernel has dealt with the last, and
     then sends only the newest. So a fast drag builds no backlog and ends on the right picture.
@@ -67,105 +64,100 @@ class View:
     a quarter of the pixels, and the sharp picture follows once it rests.
     """
 
-    def __init__(self, explorer: Explorer) -> None:
+    _esm = (_HERE / "view.js").read_text("utf-8")
+    _css = (_HERE / "view.css").read_text("utf-8")
+    plan = traitlets.Dict().tag(sync=True)
+    wanted = traitlets.Dict().tag(sync=True, echo_update=False)
+    frame = traitlets.Dict().tag(sync=True)
+    _sharpening: asyncio.TimerHandle | None = None
+
+    def __init__(self, explorer: Drawing, earlier: Memory | None = None) -> None:
+        """Start where the reader left an `earlier` view, if it has the same controls and start."""
         self.explorer = explorer
-        self._resetting = False
-        self._sharpening: asyncio.TimerHandle | None = None
-        self.image = widgets.Image(format="jpeg")
-        self.reading = widgets.HTML().add_class("cl-reading")
-        self.inputs = {c.name: input_widget(c, explorer.start[c.name]) for c in explorer.controls}
-        self.reset = widgets.Button(description="Reset", tooltip="Go back to the starting values")
-        # The image widget has no alt attribute, so screen readers get the text just before it.
-        alt = widgets.HTML(f"{_LIVE_CSS}<span>{escape(explorer.alt)}</span>")
-        controls = widgets.Box(list(self.inputs.values())).add_class("cl-controls")
-        self.box = widgets.VBox(
-            [
-                alt.add_class("cl-alt"),
-                self.image,
-                self.reading,
-                widgets.HBox([controls, self.reset]),
-            ],
-            layout={"max_width": f"{explorer.size[0] * PIXELS_PER_INCH:.0f}px"},
-        ).add_class("cl-explorer")
-        for widget in self.inputs.values():
-            widget.observe(self._refresh, "value")
-        self.reset.on_click(self._reset)
+        controls = [_describe(c, explorer.start[c.name]) for c in explorer.controls]
+        width = explorer.size[0] * PIXELS_PER_INCH
+        plan = {"alt": explorer.alt, "width": width, "controls": controls}
+        start = {control["name"]: control["start"] for control in controls}
+        wanted = earlier[1] if earlier and earlier[0] == plan else start
+        super().__init__(plan=plan, wanted=wanted)
         self._refresh()
+        self.observe(self._refresh, "wanted")
 
     def _refresh(self, change: object = None) -> None:
-        if self._resetting:
-            return
         self._cancel_sharpening()
+        wanted = self.wanted
+        settings = {
+            c.name: wanted[c.name] if isinstance(c, Slider) else c.values[wanted[c.name]]
+            for c in self.explorer.controls
+        }
         try:
-            reading = self.explorer.paint_for({name: w.value for name, w in self.inputs.items()})
+            reading = self.explorer.paint_for(settings)
         except Exception as error:
             # JupyterLab shows nothing on the page when a callback raises.
-            message = f"This setting could not be drawn. {type(error).__name__}: {error}"
-            self.reading.value = f'<span class="cl-error" role="alert">{escape(message)}</span>'
+            reading = f"This setting could not be drawn. {type(error).__name__}: {error}"
+            self.frame = self.frame | {"settings": wanted, "reading": reading, "failed": True}
         else:
-            self._send_picture(moving=change is not None)
-            self.reading.value = f'<span role="status">{escape(reading)}</span>'
+            self._send_frame({"settings": wanted, "reading": reading}, moving=change is not None)
 
-    def _send_picture(self, moving: bool = False) -> None:
+    def _send_frame(self, frame: dict[str, Any], moving: bool = False) -> None:
         if moving:
             try:
                 loop = asyncio.get_running_loop()
-                self._sharpening = loop.call_later(SHARPEN_AFTER_SECONDS, self._send_picture)
+                self._sharpening = loop.call_later(SHARPEN_AFTER_SECONDS, self._send_frame, frame)
             except RuntimeError:  # outside a kernel there is no later
                 moving = False
-        self.image.value = self.explorer.jpeg(draft=moving)
+        self.frame = frame | {"picture": self.explorer.jpeg(draft=moving)}
 
     def _cancel_sharpening(self) -> None:
         if self._sharpening is not None:
             self._sharpening.cancel()
 
-    def _reset(self, button: object) -> None:
-        self._resetting = True
-        for name, widget in self.inputs.items():
-            widget.value = self.explorer.start[name]
-        self._resetting = False
-        self._refresh()
-
     def close(self) -> None:
-        """Release the widgets, which ipywidgets would otherwise keep until the kernel stops."""
+        """Release the widget, which ipywidgets would otherwise keep until the kernel stops."""
         self._cancel_sharpening()
-        _close(self.box)
+        self.layout.close()
+        super().close()
 
 
-def _close(widget: widgets.Widget) -> None:
-    parts = [getattr(widget, "layout", None), getattr(widget, "style", None)]
-    for part in [*getattr(widget, "children", ()), *filter(None, parts)]:
-        _close(part)
-    widget.close()
+@dataclass
+class _Run:
+    """One run of a cell: its views, and how the reader left those of the run before."""
+
+    name: str = ""
+    views: list[View] = field(default_factory=list)
+    earlier: list[Memory] = field(default_factory=list)
 
 
-_shown: dict[str, list[tuple[str, View]]] = {}
-"""For each cell, its views and the run of the cell that made them."""
+_last_runs: dict[str, _Run] = {}
 
 
-def _replace_earlier(view: View, request: dict[str, Any]) -> None:
+def _view_for_cell(explorer: Drawing, request: dict[str, Any]) -> View:
+    """Return a view that takes over from the one in its place when this cell was last run."""
     cell = request.get("metadata", {}).get("cellId") or request.get("content", {}).get("code", "")
-    run = request.get("header", {}).get("msg_id", "")
-    views = _shown.setdefault(cell, [])
-    while views and views[0][0] != run:
-        views.pop(0)[1].close()
-    views.append((run, view))
+    name = request.get("header", {}).get("msg_id", "")
+    run = _last_runs.setdefault(cell, _Run())
+    if run.name != name:
+        for view in run.views:
+            view.close()
+        run = _last_runs[cell] = _Run(name, earlier=[(v.plan, v.wanted) for v in run.views])
+    run.views.append(View(explorer, run.earlier.pop(0) if run.earlier else None))
+    return run.views[-1]
 
 
-def show_explorer(explorer: Explorer) -> None:
-    """Display an explorer, and close those that an earlier run of the same cell displayed."""
+def show_explorer(explorer: Drawing) -> None:
+    """Display an explorer. If its cell has been run before, it keeps the reader's settings."""
     image, reading = explorer.snapshot()
-    still = (
-        f'{_STILL_CSS}<div class="cl-still">{image_html(image, explorer.alt)}'
-        f"<p><b>{escape(reading)}</b><br>"
-        "<i>This is a still picture. Run the cell in JupyterLab to get the sliders.</i></p></div>"
-    )
     text = f"Explorer: {explorer.alt}\n{reading}"
     kernel = getattr(get_ipython(), "kernel", None)
     if kernel is None:
         print(text)
         return
-    view = View(explorer)
-    _replace_earlier(view, kernel.get_parent("shell"))
-    display({"text/html": still, "text/plain": text}, raw=True)
-    display({WIDGET_MIME: view.box._repr_mimebundle_()[WIDGET_MIME]}, raw=True)
+    view = _view_for_cell(explorer, kernel.get_parent("shell"))
+    # An export prints any tag that is not on its short list, which has no <p> or <br>.
+    caption = (
+        f'<div class="cl-still mathjax_ignore"><div><b>{escape(reading)}</b></div>'
+        f"<i>{escape(STILL_ADVICE)}</i></div>"
+    )
+    css = (_HERE / "still.css").read_text("utf-8")
+    display_png(compact_png(image), explorer.alt, text, caption, css)
+    display({WIDGET_MIME: view.get_view_spec()}, raw=True)

@@ -1,9 +1,11 @@
 """Show a figure in a notebook as a compact picture with alt text."""
 
+import json
 from base64 import b64encode
 from dataclasses import dataclass
 from html import escape
 from io import BytesIO
+from pathlib import Path
 from typing import Any
 
 from IPython.display import display
@@ -14,12 +16,13 @@ PIXELS_PER_INCH = 100
 """Size on the page. Pictures hold `DENSITY` times as many pixels each way, to stay sharp."""
 DENSITY = 2
 
+_SET_ALT = Path(__file__).with_suffix(".js").read_text("utf-8").strip()
+# Text for screen readers alone, in the few styles that an untrusted notebook may use.
+_UNSEEN = "height: 1px; overflow: hidden; opacity: 0"
 
-def image_html(image: Image.Image, alt: str) -> str:
-    """Return an HTML image that holds its own pixels, as a PNG of at most 256 colours.
 
-    JupyterLab keeps alt text only on an HTML image, not on a plain PNG output.
-    """
+def compact_png(image: Image.Image) -> bytes:
+    """Return an image as a PNG of at most 256 colours."""
     rgb = image.convert("RGB")
     small = rgb.quantize(256, method=Image.Quantize.FASTOCTREE)
     # Quantising averages the background with its near shades, which turns white faintly grey.
@@ -29,10 +32,30 @@ def image_html(image: Image.Image, alt: str) -> str:
     small.putpalette(palette)
     png = BytesIO()
     small.save(png, "PNG")
-    return (
-        f'<img alt="{escape(alt)}" width="{image.width // DENSITY}" '
-        f'src="data:image/png;base64,{b64encode(png.getvalue()).decode()}">'
-    )
+    return png.getvalue()
+
+
+def display_png(png: bytes, alt: str, text: str, caption: str = "", css: str = "") -> None:
+    """Display a picture, and then an output that describes it.
+
+    A plain PNG is the only picture that survives every export, but JupyterLab gives it no alt
+    text. So the second output is a script that sets it. Where scripts do not run, as in an export
+    or an untrusted notebook, that output is the same words as HTML.
+
+    `text` stands in where pictures cannot be shown. `caption` is HTML to show below the picture.
+    `css` goes only with the script, because an export would print it.
+    """
+    details = {"width": Image.open(BytesIO(png)).width // DENSITY, "alt": alt}
+    picture = {"image/png": b64encode(png).decode(), "text/plain": text}
+    display(picture, metadata={"image/png": details}, raw=True)
+    styled = f"<style>{css}</style>{caption}" if css else caption
+    words = f'<div class="cl-alt mathjax_ignore" style="{_UNSEEN}">{escape(alt)}</div>'
+    description = {
+        "text/javascript": f"({_SET_ALT})(element, {json.dumps(alt)}, {json.dumps(styled)})",
+        "text/html": words + caption,
+        "text/plain": "",
+    }
+    display(description, raw=True)
 
 
 @dataclass(frozen=True, repr=False)
@@ -49,7 +72,10 @@ class Picture:
     def __repr__(self) -> str:
         return f"Figure: {self.alt}"
 
-    def _repr_html_(self) -> str:
+    def _ipython_display_(self) -> None:
+        display_png(self._repr_png_(), self.alt, repr(self))
+
+    def _repr_png_(self) -> bytes:
         png = BytesIO()
         self.figure.savefig(
             png,
@@ -58,7 +84,7 @@ class Picture:
             transparent=False,
             pil_kwargs={"compress_level": 0},
         )
-        return image_html(Image.open(png), self.alt)
+        return compact_png(Image.open(png))
 
 
 def as_picture(figure: Figure, alt: str) -> Picture:

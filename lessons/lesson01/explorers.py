@@ -71,7 +71,7 @@ class BootstrapBuilder(Explorer):
         Slider("n", values=[10, 25, 50, 100], value=100, label="fragments, n"),
     ]
     seed = 2
-    edges = np.linspace(0.44, 0.56, 61)
+    edges = np.linspace(0.43, 0.58, 76)
 
     def setup(self, figure: Figure) -> Iterable[Any]:
         self.counts = _purine_counts()
@@ -82,7 +82,7 @@ class BootstrapBuilder(Explorer):
         left.set(xlim=(34, 66), ylim=(0, 26), title="The latest resample")
         left.set(xlabel="Purines per 100 bases", ylabel="Number of fragments")
         left.legend(loc="upper center", ncols=2)
-        self.pile = right.stairs(np.zeros(60), self.edges, fill=True, color=colors.fit)
+        self.pile = right.stairs(np.zeros(75), self.edges, fill=True, color=colors.fit)
         (self.latest,) = right.plot([], [], "v", color=colors.truth, markersize=10)
         right.set(xlim=self.edges[[0, -1]], ylim=(0, 1.2), yticks=[], title="Estimates (▼ latest)")
         right.set(xlabel="Estimate of p", ylabel="Resamples (scaled to fit)")
@@ -123,7 +123,7 @@ class LikelihoodWidth(Explorer):
         ax.axvline(TRUE_P, color=colors.truth, linestyle="--", linewidth=1.5, label="truth")
         (self.curve,) = ax.plot([], [], color=colors.fit, label="likelihood")
         (self.width,) = ax.plot([], [], color=colors.second, lw=4, label="width at half height")
-        ax.set(xlim=(0.35, 0.65), ylim=(0, 1.05))
+        ax.set(xlim=(0.32, 0.68), ylim=(0, 1.05))
         ax.set(xlabel="Purine share, p", ylabel="Likelihood ÷ its peak")
         ax.legend(loc="upper right")
         return [self.curve, self.width]
@@ -139,7 +139,7 @@ class LikelihoodWidth(Explorer):
             )
 
         low, high = (optimize.brentq(lambda p: height(p) - 0.5, end, best) for end in (0, 1))
-        grid = np.linspace(0.35, 0.65, 1501)
+        grid = np.linspace(0.32, 0.68, 1801)
         self.curve.set_data(grid, height(grid))
         self.width.set_data([low, high], [0.5, 0.5])
         return (

@@ -23,7 +23,7 @@ class StepsAndHazard(Explorer):
     alt = "Ten lifetimes divided into their steps, the density of lifetimes, and the hazard by age."
     size = (10, 3.4)
     controls = [
-        Slider("steps", 1, 8, label="steps to catastrophe"),
+        Slider("steps", 1, 8, value=2, label="steps to catastrophe"),
         Slider("slower", values=[1, 2, 3, 5, 10, 20, 50], label="first step, times slower"),
     ]
     ages = np.arange(0, 1201, 10)
@@ -67,10 +67,10 @@ class StepsAndHazard(Explorer):
         self.density.set_data(self.ages, density)
         self.hazard.set_data(self.ages, hazard)
         young, old = np.interp([30, 600], self.ages, hazard)
-        return (
-            f"Hazard per s: {young:.4f} at 30 s, {old:.4f} at 600 s. "
-            f"As variable as {MEAN_LIFETIME**2 / (waits**2).sum():.1f} equal steps."
-        )
+        reading = f"Hazard per s: {young:.4f} at 30 s, {old:.4f} at 600 s."
+        if steps == 1 and slower > 1:
+            return f"{reading} Add a step: one alone cannot be slower."
+        return f"{reading} As variable as {MEAN_LIFETIME**2 / (waits**2).sum():.1f} equal steps."
 
 
 class GammaByHand(Explorer):
@@ -154,7 +154,7 @@ class MovieEnd(Explorer):
         (self.seen,) = left.plot([], [], color=colors.data)
         (self.events,) = left.plot([], [], "X", color=colors.data, ms=7, label="catastrophe")
         (self.cut,) = left.plot([], [], "o", color=colors.data, mfc="white", label="censored")
-        left.set(xlim=(0, 2050), ylim=(0, 21), yticks=[], title="20 of 1000 simulated lifetimes")
+        left.set(xlim=(0, 2250), ylim=(0, 21), yticks=[], title="20 of 1000 simulated lifetimes")
         left.set(xlabel="Age (s)", ylabel="Microtubules")
         right.axhline(MEAN_LIFETIME, color=colors.truth, linestyle="--", lw=1.5, label="truth")
         styles = [

@@ -206,6 +206,7 @@ class LineUp(Explorer):
         # Rounded as the measurements were, so that only the model can give the real panel away.
         samples = rng.lognormal(logs.mean(), logs.std(), (len(self.panels), len(logs))).round()
         samples[real] = lengths
+        samples = samples.clip(*self.edges[[0, -1]])  # the rare bird beyond joins the end bin
         tallies = np.array([np.histogram(sample, self.edges)[0] for sample in samples])
         for index, panel in enumerate(self.panels):
             panel.set_data(tallies[index] / tallies.max())

@@ -67,6 +67,8 @@ class LineByHand(Explorer):
         left, right = figure.subplots(1, 2, width_ratios=[5, 4])
         self.squares = PolyCollection([], facecolor=(colors.fit, 0.2), edgecolor=colors.fit)
         left.add_collection(self.squares)
+        # Unseen points, which earn an arrowhead for each square that outgrows the axes.
+        (self.corners,) = left.plot([], [], "o", color=colors.fit, markersize=0)
         (self.line,) = left.plot([], [], color=colors.fit)
         (points,) = left.plot(self.x, self.y, "o", color=colors.data)
         left.set(xlim=(-2, 14), ylim=(0, 11), aspect="equal")
@@ -78,7 +80,7 @@ class LineByHand(Explorer):
         right.set(xlabel="Slope", ylabel="Intercept", title="Contours of the total area")
         right.set_xticks([0, 0.5, 1])
         (self.place,) = right.plot([], [], "o", color=colors.fit, markersize=10)
-        return [self.squares, self.line, points, self.place]
+        return [self.squares, self.corners, self.line, points, self.place]
 
     def update(self, slope: float, intercept: float) -> str:
         residuals = self.y - (intercept + slope * self.x)
@@ -89,6 +91,7 @@ class LineByHand(Explorer):
                 for x, y, e in zip(self.x, self.y, residuals, strict=True)
             ]
         )
+        self.corners.set_data(self.x - residuals, self.y - residuals)
         ends = np.array([-2, 14])
         self.line.set_data(ends, intercept + slope * ends)
         self.place.set_data([slope], [intercept])
@@ -223,7 +226,7 @@ class TwoBands(Explorer):
         )
         (self.line,) = ax.plot([], [], color=colors.fit, lw=1.5, label="fitted line")
         (self.ruler,) = ax.plot([], [], "_-", color=colors.truth, ms=12, label="both, at your x")
-        ax.set(xlim=self.grid[[0, -1]], ylim=(-3, 21), xlabel="x", ylabel="y (synthetic)")
+        ax.set(xlim=self.grid[[0, -1]], ylim=(-4, 24), xlabel="x", ylabel="y (synthetic)")
         ax.legend(loc="upper left", ncols=2)
         return [self.outer, self.points, self.inner, self.line, truth, self.ruler]
 

@@ -35,7 +35,7 @@ class NoiseAndScale(Explorer):
     exponent = 0.55
     x = np.geomspace(2, 1000, 40)
     candidates = np.linspace(0.1, 1.1, 51)
-    edges = np.linspace(0.4, 0.7, 41)
+    edges = np.linspace(0.4, 0.8, 51)
 
     def setup(self, figure: Figure) -> Iterable[Any]:
         self.truth = self.x**self.exponent
@@ -51,11 +51,12 @@ class NoiseAndScale(Explorer):
             self.log_fits += ax.plot([], [], color=colors.second, label="log fit")
         raw.legend(loc="upper left")
         self.piles = [
-            repeats.stairs(np.zeros(40), self.edges, color=colour, lw=2)
+            repeats.stairs(np.zeros(50), self.edges, color=colour, lw=2)
             for colour in (colors.fit, colors.second)
         ]
         repeats.axvline(self.exponent, color=colors.truth, linestyle="--")
-        repeats.set(xlim=(0.4, 0.7), ylim=(0, 1.1), yticks=[])
+        repeats.set(xlim=(0.39, 0.81), ylim=(0, 1.1), yticks=[])
+        repeats.set_xticks([0.4, 0.5, 0.6, 0.7, 0.8], ["≤0.4", "0.5", "0.6", "0.7", "≥0.8"])
         repeats.set(xlabel="Fitted exponent", title="200 experiments")
         return [*self.points, *self.raw_fits, *self.log_fits, *self.piles]
 
@@ -72,7 +73,8 @@ class NoiseAndScale(Explorer):
             points.set_data(self.x, y[shown])
             raw.set_data(self.x, scale * shape)
             log.set_data(self.x, np.exp(intercepts[shown]) * self.x ** slopes[shown])
-        heights = np.array([np.histogram(each, self.edges)[0] for each in (exponents, slopes)])
+        pooled = np.clip([exponents, slopes], *self.edges[[0, -1]])
+        heights = np.array([np.histogram(each, self.edges)[0] for each in pooled])
         for pile, height in zip(self.piles, heights, strict=True):
             pile.set_data(height / heights.max())
 
@@ -138,6 +140,8 @@ class OptimiserPath(Explorer):
         left.set(xlim=kms[[0, -1]], ylim=vmaxes[[0, -1]], title="RSS (darker is lower; + is best)")
         left.set(xlabel="Km (ppm)", ylabel="Vmax (counts/min per min)")
         left.plot(best[1], best[0], "+", color="white", markersize=14, markeredgewidth=2)
+        self.forbidden = left.axvspan(kms[0], 0, facecolor=(1, 1, 1, 0.6), hatch="//", lw=0)
+        self.forbidden.set_edgecolor(colors.muted)
         (self.trail,) = left.plot([], [], "o-", color=colors.fit, markersize=4)
         (self.here,) = left.plot([], [], "o", color=colors.fit, markersize=10, mec=colors.truth)
 
@@ -148,13 +152,14 @@ class OptimiserPath(Explorer):
         right.set(xlabel="Substrate (ppm)", ylabel="Rate (counts/min per min)")
         right.legend(loc="upper right", ncols=3, columnspacing=0.8, handlelength=1)
         self.grid = np.linspace(0.001, 1.15, 300)
-        return [self.trail, self.here, self.first, self.curve]
+        return [self.forbidden, self.trail, self.here, self.first, self.curve]
 
     def update(self, vmax: int, km: float, steps: int, bounds: str) -> str:
         path = [np.array([vmax, km], dtype=float)]
         for _ in range(steps):
             path.append(self._step(path[-1], bounded=bounds != "none"))
         vmaxes, kms = np.transpose(path)
+        self.forbidden.set_visible(bounds != "none")
         self.trail.set_data(kms, vmaxes)
         self.here.set_data(kms[-1:], vmaxes[-1:])
         self.first.set_data(self.grid, michaelis_menten(self.grid, *path[0]))

@@ -35,7 +35,10 @@ class OverlappingBars(Explorer):
     """Two means with their error bars, beside the interval for their difference."""
 
     name = "overlapping_bars"
-    alt = "Left: two samples with error bars. Right: the 95% interval for their difference."
+    alt = (
+        "Left: two samples with error bars. Middle: a close-up of the gap or overlap between the "
+        "bars. Right: the 95% interval for the difference."
+    )
     controls = [
         Slider("gap", 0.0, 30.0, value=8.0, step=0.5, label="gap between means (days)"),
         Slider("n", values=[3, 4, 5, 7, 10, 15, 25, 50, 100], value=25, label="flies per group, n"),
@@ -43,9 +46,11 @@ class OverlappingBars(Explorer):
     ]
     control_mean = 70.0
     sd = 15.0
+    close_up = 2.5
+    """How many days the middle panel shows on each side of the point midway between the means."""
 
     def setup(self, figure: Figure) -> Iterable[Any]:
-        left, right = figure.subplots(1, 2, width_ratios=[3, 2])
+        left, middle, right = figure.subplots(1, 3, width_ratios=[4, 3, 3])
         # A band carries each bar across the panel, so that a small gap or overlap is easy to see.
         self.bands = [left.fill([0], [0], color=colors.fit, alpha=0.2, lw=0)[0] for _ in range(2)]
         (self.points,) = left.plot([], [], "o", color=colors.data, alpha=0.5, markersize=4)
@@ -53,12 +58,21 @@ class OverlappingBars(Explorer):
         (self.means,) = left.plot([], [], "o", color=colors.fit)
         left.set(xlim=(-0.4, 1.4), ylim=(0, 112), xlabel="Condition", ylabel="Lifespan (days)")
         left.set(xticks=[0, 1], xticklabels=["control", "treated"], title="Synthetic flies")
-        right.axhline(0, color=colors.muted)
+        middle.set(xlim=(-0.5, 1.5), ylim=(-self.close_up, self.close_up))
+        middle.set(xticks=[0, 1], xticklabels=["control", "treated"])
+        middle.set(ylabel="Days from midway", title="Close-up of the bars' ends")
+        self.near_bands = [
+            middle.axhspan(0, 0, color=colors.fit, alpha=0.2, lw=0) for _ in range(2)
+        ]
+        (self.stems,) = middle.plot([], [], color=colors.fit, lw=2.5, solid_capstyle="butt")
+        (self.caps,) = middle.plot([], [], "_", color=colors.fit, markersize=40, mew=1.5)
+        right.axhline(0, color=colors.truth, lw=1)
         (self.interval,) = right.plot([], [], color=colors.fit, lw=2.5)
         (self.estimate,) = right.plot([], [], "o", color=colors.fit)
         right.set(xlim=(-1, 1), ylim=(-68, 48), xticks=[], ylabel="Treated − control (days)")
-        right.set(title="Difference, 95% interval")
-        return [*self.bands, self.points, *self.bars, self.means, self.interval, self.estimate]
+        right.set(title="Difference, 95% interval", xlabel="Coloured: excludes 0")
+        whole = [*self.bands, self.points, *self.bars, self.means]
+        return [*whole, *self.near_bands, self.stems, self.caps, self.interval, self.estimate]
 
     def update(self, gap: float, n: int, bars: str) -> str:
         # Both samples have exactly the stated mean and SD, so only the controls move the answer.
@@ -76,11 +90,14 @@ class OverlappingBars(Explorer):
         for band, mean in zip(self.bands, means, strict=True):
             band.set_xy(np.c_[[-0.4, 1.4, 1.4, -0.4], mean + half * np.array([-1, -1, 1, 1])])
         self.means.set_data(places, means)
+        self._show_close_up(gap / 2, half)
 
         se_difference, df = np.sqrt(2) * se, 2 * n - 2
         margin = special.stdtrit(df, 0.975) * se_difference
         self.interval.set_data(*_bar(0, -gap, margin, cap=0.12))
         self.estimate.set_data([0], [-gap])
+        for line in (self.interval, self.estimate):
+            line.set_color(colors.fit if gap > margin else colors.muted)
         p_value = 2 * special.stdtr(df, -gap / se_difference)
         state = "just touch" if np.isclose(gap, 2 * half) else "are apart"
         state = "overlap" if gap < 2 * half - 1e-9 else state
@@ -89,6 +106,14 @@ class OverlappingBars(Explorer):
             f"The {bars} bars {state}. Interval of the difference: "
             f"{-gap - margin:z.1f} to {margin - gap:z.1f} days; {evidence}."
         )
+
+    def _show_close_up(self, centre: float, half: float) -> None:
+        """Draw what the middle panel can see of two bars, `centre` days above and below midway."""
+        inner, outer = np.clip([centre - half, centre + half], -self.close_up, self.close_up)
+        for band, side in zip(self.near_bands, [1, -1], strict=True):
+            band.set(y=side * inner, height=side * (outer - inner))
+        self.stems.set_data([0, 0, np.nan, 1, 1], [inner, outer, np.nan, -inner, -outer])
+        self.caps.set_data([0, 1], [centre - half, half - centre])
 
 
 class CellsInDishes(Explorer):
@@ -190,8 +215,14 @@ class PlanLitters(Explorer):
         self.intervals = LineCollection([], linewidths=3)
         left.add_collection(self.intervals)
         self.truth = left.axhline(0, color=colors.truth, linestyle="--")
-        left.set(xlim=(0, self.shown + 1), ylim=(-2, 1.5), xlabel="Simulated study")
-        left.set(ylabel="Treated − control (g)", title="Coloured: excludes 0. Dashed: truth")
+        # Three litters give intervals some twenty times as wide as eighty do.
+        left.set_yscale("symlog", linthresh=1)
+        ticks = [-4, -2, -1, -0.5, 0, 0.5, 1, 2, 4]
+        left.set_yticks(ticks, [f"{tick:g}".replace("-", "−") for tick in ticks])
+        left.minorticks_off()
+        left.set(xlim=(0, self.shown + 1), ylim=(-5, 5), xlabel="Simulated study")
+        left.set_ylabel("Treated − control (g)\naxis squeezed beyond ±1")
+        left.set_title("Coloured: excludes 0. Dashed: truth")
         right.axhline(80, color=colors.muted, linestyle=":")
         (self.curve,) = right.plot([], [], color=colors.fit)
         (self.chosen,) = right.plot([], [], "o", color=colors.fit, markersize=10)
