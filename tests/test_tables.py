@@ -67,6 +67,7 @@ UNTIDY = {
     "empty columns": "".join(f",{line.replace(',', ',,')},\n" for line in CLEAN.splitlines()),
     "spaces": CLEAN.replace(",", " , ").replace("\n", "\u00a0\n"),
     "typographic minus": CLEAN.replace("-", "−"),
+    "full-width characters": CLEAN.replace("wt,0.5", "ｗｔ,０．５"),
     "thousands gap": EUROPEAN.replace("1500", "1\u202f500"),
     "thousands point": EUROPEAN.replace("1500", "1.500,0"),
     "workbook": xlsx(a=[["Plate 3"], [], list(EXPECTED), *EXPECTED.to_numpy().tolist()]),

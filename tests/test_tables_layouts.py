@@ -147,6 +147,9 @@ WELLS = {"1": [0.1, 0.4], "2": [0.2, 0.5], "3": [0.3, 0.6]}
         ("n\n1 234\n12 345 678\n987\n", {"n": [1234, 12345678, 987]}),
         ("Dose,wt,,ko,\n0,1,2,3,4\n",
          {"Dose": [0], "wt #1": [1], "wt #2": [2], "ko #1": [3], "ko #2": [4]}),
+        ("uM,wt,,\nvehicle,7,8,9\n1,4,5,6\n",
+         {"uM": ["vehicle", 1], "wt #1": [7, 4], "wt #2": [8, 5], "wt #3": [9, 6]}),
+        ("uM,y\n\nvehicle,7\n1,4\n2,3\n", {"uM": ["vehicle", 1, 2], "y": [7, 4, 3]}),
         ("x,y,\n1,2,3\n", {"x": [1], "y": [2], "column_3": [3]}),
         ("x,y,,\n1,2,ok,AB\n", {"x": [1], "y": [2], "column_3": ["ok"], "column_4": ["AB"]}),
         ("t,ratio\n14:16,1:10\n15:16,1:20\n", {"t": ["14:16", "15:16"], "ratio": ["1:10", "1:20"]}),
@@ -190,6 +193,7 @@ def test_a_block_under_the_table_is_refused(read, foot, repeats):
         ("Instrument,Spark\nUser,AB\nMode,Abs\n" + KINETIC, "header_row", GROWTH),
         (KINETIC + "\nResults\nMax V,0.02\n", "cells", GROWTH),
         (KINETIC + "\n10,0.2\n10,0.2\n", "skip_rows", GROWTH),
+        (KINETIC.replace("OD\n", "OD\nmin,-\n"), "skip_rows", GROWTH),
         ("Instrument,Spark\nGain,6\nSample,OD\na,1\n", "header_row", {"Sample": ["a"], "OD": [1]}),
         ("Time,OD,,,\n0,0.1,,Mean,0.23\n10,0.2,,SD,0.15\n20,0.4,,,\n", "cells", GROWTH),
         ("Time,OD,,\n0,0.1,,\n10,0.2,Mean,0.23\n20,0.4,SD,0.15\n", "cells", GROWTH),
@@ -202,6 +206,7 @@ def test_a_block_under_the_table_is_refused(read, foot, repeats):
          {"uM": [5], "wt #1": [7], "wt #2": [8], "wt #3": [9]}),
         ("uM,wt,,\n,R1,R2,R3\n5,7,8,9\n", "skip_rows",
          {"uM": [5], "wt #1": [7], "wt #2": [8], "wt #3": [9]}),
+        ("Reader,B\n\n" + PLATE, "cells", {"column_1": ["A", "B"], **WELLS}),
         ("Plate 1\n\n" + PLATE + "\n" + PLATE, "cells", {"column_1": ["A", "B"], **WELLS}),
     ],
 )  # fmt: skip
@@ -249,6 +254,19 @@ def test_merged_cells_are_filled(tmp_path, form):
         "Length #1": [2, 4, 6, 8],
         "Length #2": [3, 5, 7, 9],
     }
+
+
+def test_ods_values_that_are_not_numbers(tmp_path):
+    path = save(tmp_path, "ods", "day,lost\nDAY,LOST\n")
+    with zipfile.ZipFile(path) as archive:
+        parts = {name: archive.read(name).decode() for name in archive.namelist()}
+    for shown, kind, value in (("DAY", "date", "2024-02-01"), ("LOST", "boolean", "true")):
+        stored = f'"{kind}" office:{kind}-value="{value}"><text:p>{shown}'
+        parts["content.xml"] = parts["content.xml"].replace(f'"string" ><text:p>{shown}', stored)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, part in parts.items():
+            archive.writestr(name, part)
+    assert values(cl.read_table(path)) == {"day": ["2024-02-01"], "lost": [True]}
 
 
 def test_an_ods_file_that_describes_too_many_cells(tmp_path):

@@ -121,7 +121,7 @@ def read_table(
         part, typed = frame.loc[header:, list(named)], body[list(named)].rename(columns=named)
         table = columns.convert(typed, grid.sep, decimal, *map(_strings, (missing, text, numbers)))
         if not keep_summaries:
-            after_gap = layout.after_gaps(body.index, empty)
+            after_gap = layout.after_gaps(header, body.index, empty)
             strays.refuse_summaries(table, part, after_gap)
             strays.refuse_headings(table, part, header, after_gap, guessed)
         if grid.sep and not cells:

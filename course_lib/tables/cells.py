@@ -31,12 +31,14 @@ _FOR_PYTHON = {m: str.maketrans(m + "−–", ".--", other + _GAPS) for m, other
 DATE = r"(?:\d{4}-\d\d-\d\d|\d\d?[./]\d\d?[./]\d{4})"
 # What stands where a number would: a limit, a time, a date or "not detected".
 _READING = re.compile(rf"[<>≤≥~≈]=? ?{SIGN}[.,]?\d.*|\d+:[\d:.,]+|{DATE}.*|n\.? ?d\.?")
+_FULL_WIDTH = re.compile("[０-９Ａ-Ｚａ-ｚ．－]")  # as East Asian keyboards type them
 # One word with a digit, such as "# 1" or "#A1", labels a mouse or a clone.
 _COMMENT = re.compile(r"```|#(?! *[^\s\d]*\d\S*$)")
 
 
 def plain(text: str) -> str:
     """Remove differences that cannot be seen, so that labels that look the same are the same."""
+    text = _FULL_WIDTH.sub(lambda match: unicodedata.normalize("NFKC", match[0]), text)
     return unicodedata.normalize("NFC", text.replace("\u200b", "").replace("\ufeff", ""))
 
 

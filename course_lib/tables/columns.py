@@ -50,11 +50,8 @@ def convert(
             units[name] = times.unit_for(name)
             cells = [times.in_unit(cell, units[name]) for cell in cells]
         typed = lines(cells)
-        if (
-            name in [*numbers, *units]
-            or name not in text
-            and _holds_numbers(cells, positions, typed)
-        ):
+        wanted = name in numbers or name in units
+        if wanted or name not in text and _holds_numbers(cells, positions, typed):
             mark = decimal or decimal_mark(column, typed, elsewhere, sep)
             values = pd.Series([value(cell, mark) for cell in cells], dtype=object)
             values = _narrowed(values.mask(values.isin(codes)) if codes else values)

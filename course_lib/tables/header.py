@@ -23,6 +23,8 @@ def find_header(frame: pd.DataFrame, is_range: bool) -> int:
         first_wide = next((n for n in rows if _width(rows[n]) > 1), header)
         # A table of labels has no values to go by, only its width.
         rivals = headings[::-1] or [max(rows, key=lambda n: _width(rows[n]))]
+        # A row with numbers may be data, as "vehicle, 1.5" is, so it displaces no row of names.
+        rivals = [n for n in rivals if not _numbers([rows[n]])]
         header = next((n for n in rivals if _ends_preamble(n, rows, headings)), first_wide)
 
     first, *rest = row = rows[header]

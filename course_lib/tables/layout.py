@@ -31,10 +31,10 @@ def data_rows(frame: pd.DataFrame, header: int) -> pd.DataFrame:
     return frame[keep]
 
 
-def after_gaps(rows: pd.Index, empty: pd.Index) -> np.ndarray:
+def after_gaps(header: int, rows: pd.Index, empty: pd.Index) -> np.ndarray:
     """Say which rows an empty row sets apart. In a double-spaced file, none does."""
-    gaps = np.diff(empty.searchsorted(rows)) > 0
-    return np.r_[False, gaps & (len(gaps) < 2 or not gaps.all())]
+    gaps = np.diff(empty.searchsorted(np.r_[header or rows[0], rows])) > 0
+    return gaps & (len(gaps) < 3 or not gaps[1:].all())
 
 
 def check_split(grid: Grid, frame: pd.DataFrame, body: pd.DataFrame, header: int) -> None:

@@ -28,7 +28,8 @@ def refuse_headings(
     names = frame.loc[header].to_numpy() if header else table.columns.to_numpy()
     # A row of new words is a heading, but "wt, lost" and "A7, lost" are a label and a remark.
     heading = (novel == (cells != "")).all(axis=1) & numeric.any()
-    touching = heading & (word & numeric).any(axis=1) & ~(coded & ~numeric).any(axis=1) & guessed
+    is_data = (number | word & recurs | coded & ~numeric).any(axis=1)
+    touching = (word & numeric).any(axis=1) & ~is_data & guessed
     touching[1:] &= word[1:, 0] & (len(names) > 1)
     widens = (number & (names == "") & (number.cumsum(axis=0) == 1)).any(axis=1)
     unlike = heading | widens | novel[:, 0] & number[0, 0] | _first_blank(table)

@@ -4,13 +4,14 @@ import io
 import re
 import zlib
 from typing import Any
-from xml.etree.ElementTree import ParseError, iterparse
+from xml.etree.ElementTree import ParseError
 from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
 from course_lib.errors import DataError
+from course_lib.tables import ods
 from course_lib.tables.cells import Cell, plain
 from course_lib.tables.files import NOT_A_TABLE
 from course_lib.tables.grid import Grid, check_cell_count, column_number
@@ -18,22 +19,20 @@ from course_lib.tables.grid import Grid, check_cell_count, column_number
 MAX_UNPACKED_BYTES = 250_000_000
 # Go by the first bytes, because instruments often give text files the ending .xls.
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_ODS_TIME = re.compile(r"^(-?)PT(\d+)H(\d\d)M([\d.]+)S$")
-# For each sheet, the first and last (row, column) of each merged range, counted from 0.
-Merges = dict[str, list[tuple[tuple[int, int], tuple[int, int]]]]
 
 
 def read_sheet(raw: bytes, name: str | None) -> Grid:
     """Return the cells of a sheet. A merged cell fills all the cells that it covers."""
     try:
-        merges = _survey(ZipFile(io.BytesIO(raw))) if raw.startswith(b"PK") else {}
-        sheet = _choose(CalamineWorkbook.from_filelike(io.BytesIO(raw)), name, bool(merges))
+        opened = _open_archive(ZipFile(io.BytesIO(raw))) if raw.startswith(b"PK") else {}
+        sheet = _choose(CalamineWorkbook.from_filelike(io.BytesIO(raw)), name, bool(opened))
+        if opened:
+            return Grid(opened[sheet.name], sheet.name)
         rows = sheet.to_python(skip_empty_area=False)
     except (CalamineError, BadZipFile, ParseError, zlib.error, RuntimeError, EOFError):
         raise DataError(f"The workbook is damaged or has a password. {NOT_A_TABLE}") from None
     cells = np.array([list(map(_cell, row)) for row in rows], object, ndmin=2)
-    for (top, left), (bottom, right) in merges[sheet.name] if merges else sheet.merged_cell_ranges:
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges:
         covered = cells[top : bottom + 1, left : right + 1]
         covered[:] = covered[:1, :1]
     return Grid(cells, sheet.name)
@@ -41,10 +40,7 @@ def read_sheet(raw: bytes, name: str | None) -> Grid:
 
 def _cell(value: Any) -> Cell:
     """Keep numbers. Spell dates, times and truth values as a CSV file would."""
-    if type(value) in (int, float):
-        return float(value)
-    # OpenDocument spells 30 hours as PT30H00M00S.
-    return _ODS_TIME.sub(r"\1\2:\3:\4", plain(str(value)).strip())
+    return float(value) if type(value) in (int, float) else plain(str(value)).strip()
 
 
 def _choose(book: CalamineWorkbook, name: str | None, is_ods: bool) -> Any:
@@ -68,13 +64,16 @@ def _choose(book: CalamineWorkbook, name: str | None, is_ods: bool) -> Any:
     return used[0]
 
 
-def _survey(archive: ZipFile) -> Merges:
-    """Look before loading: the reader sets memory aside for every cell up to the farthest one."""
+def _open_archive(archive: ZipFile) -> dict[str, np.ndarray]:
+    """Check the size, and return the sheets if this is an ods file.
+
+    Look before loading: the reader sets memory aside for every cell up to the farthest one.
+    """
     if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
         limit = f"{MAX_UNPACKED_BYTES / 1e6:.0f} MB"
         raise DataError(f"It unpacks to more than the limit of {limit}. Save the sheet as CSV.")
     if "content.xml" in archive.namelist():
-        return _survey_ods(archive)
+        return ods.read_sheets(archive.open("content.xml"))
     if "xl/workbook.xml" not in archive.namelist():
         raise DataError(f"This is an archive or a document, not a workbook. {NOT_A_TABLE}")
     # Cells that are only formatted close their own tag, and cost nothing.
@@ -86,29 +85,3 @@ def _survey(archive: ZipFile) -> Merges:
             letters.add(cell[1])
         check_cell_count(height, max(column_number(name.decode()) for name in letters))
     return {}
-
-
-def _survey_ods(archive: ZipFile) -> Merges:
-    """Check the size, and list the merged cells, which the reader does for Excel files only."""
-    merges: Merges = {}
-    found: list[Any] = []
-    row = width = 0
-    for _, node in iterparse(archive.open("content.xml")):
-        if node.tag == f"{_ODS}table":
-            merges[node.get(f"{_ODS}name", "")], found, row, width = found, [], 0, 0
-        elif node.tag == f"{_ODS}table-row":
-            column, end = 0, row + _count(node, "rows-repeated")
-            for cell in node:
-                down, across = _count(cell, "rows-spanned"), _count(cell, "columns-spanned")
-                if down * across > 1:
-                    found.append(((row, column), (row + down - 1, column + across - 1)))
-                column += _count(cell, "columns-repeated")
-                if any(key.endswith("value-type") for key in cell.attrib):
-                    check_cell_count(end, width := max(width, column))
-            row = end
-            node.clear()
-    return merges
-
-
-def _count(node: Any, what: str) -> int:
-    return int(node.get(f"{_ODS}number-{what}", 1))
