@@ -8,7 +8,7 @@ import statsmodels.api as sm
 from scipy import integrate, optimize, stats
 
 import course_lib as cl
-from course_lib.fitting.builtin_curves import BUILTINS
+from course_lib.fitting import CURVES
 
 X = np.linspace(1, 12, 24)
 NOISE = np.random.default_rng(2).normal(size=24)
@@ -77,7 +77,7 @@ def test_known_sigma_is_not_rescaled_by_the_scatter():
     ],
 )
 def test_builtin_curves_find_their_own_start(name, truth):
-    model = BUILTINS[name].function
+    model = CURVES[name].function
     y = model(X, *truth) + 0.1 * NOISE
     params, cov = optimize.curve_fit(model, X, y, truth, xtol=1e-13, ftol=1e-13)
     fit = cl.fit_curve(name, X, y)
@@ -239,7 +239,7 @@ def test_the_wrong_shape_and_a_slip_are_noted():
 
 
 def test_every_row_counts_although_the_search_used_a_sample():
-    rng, model = np.random.default_rng(0), BUILTINS["michaelis_menten"].function
+    rng, model = np.random.default_rng(0), CURVES["michaelis_menten"].function
     x = rng.uniform(1, 50, 30_000)
     y = model(x, 9, 4) + rng.normal(size=len(x))
     expected = optimize.curve_fit(model, x, y, [9, 4])[0]

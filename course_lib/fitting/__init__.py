@@ -1,35 +1,44 @@
 """Fitting: numbers only, no plots or widgets.
 
-To see the whole path once, follow `fit_distribution("gamma", values).confint()`: `distributions`,
-`observations`, `family_problem`, the class Gamma in `families`, `results`, then `profile`.
+A model is a predictor (a constant or a curve) and a family of noise around it. To see the whole
+path once, follow `fit_curve` from `course_lib.api` to its printed table:
 
-| Job | Modules |
-|---|---|
-| The calls that users make | distributions, curves, results, comparison, bootstrap, goodness |
-| Checking what goes in | observations, parameters, user_function |
-| Ready-made models | families, builtin_curves |
-| A model joined to its data | problem; likelihood (family_problem, own_likelihood); |
-| | least_squares (line_problem, curve_problem) |
-| Finding the best fit | search, descent, derivatives |
-| How sure it is | profile, robust, resampling |
-| Small tools | arrays, display, progress, survival |
+    data       checks the columns, and finds the conditions and replicates
+    model      joins a curve to a family
+    solve      finds the best fit, as an immutable `Estimate`
+    intervals  picks each parameter's interval
+    result     lays out the table
+
+The rest are what those call, and can be taken on trust:
+
+    Declarations   families, curves, wording
+    Inputs         parameters, functions, sample, quantities
+    Numerics       starts, search, likelihood, newton, derivatives, profile, arrays
+    Uncertainty    solution, scatter, replicates, resampling, simulation, bootstrap
+    Judgement      notes, goodness, compare, prediction, display
 """
 
-from .bootstrap import Bootstrap
-from .comparison import compare, likelihood_ratio_test
-from .curves import CurveFit, fit_curve, fit_line
-from .distributions import DistributionFit, fit_distribution, fit_likelihood
-from .results import Fit
+from .compare import compare, likelihood_ratio_test
+from .curves import CURVES
+from .data import label_text, observe
+from .display import Displayed, rounded
+from .families import FAMILIES
+from .model import curve_model, distribution_model, likelihood_model
+from .result import Result
+from .solution import fit_model
 
 __all__ = [
-    "Bootstrap",
-    "CurveFit",
-    "DistributionFit",
-    "Fit",
+    "CURVES",
+    "FAMILIES",
+    "Displayed",
+    "Result",
     "compare",
-    "fit_curve",
-    "fit_distribution",
-    "fit_likelihood",
-    "fit_line",
+    "curve_model",
+    "distribution_model",
+    "fit_model",
+    "label_text",
+    "likelihood_model",
     "likelihood_ratio_test",
+    "observe",
+    "rounded",
 ]

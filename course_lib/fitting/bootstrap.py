@@ -1,30 +1,32 @@
 """The bootstrap: refit resampled data, and read the uncertainty off the spread of the estimates."""
 
-from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import replace
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy import special
 
-from ..errors import DataError
-from .arrays import Array, Sample, quietly
-from .display import Displayed, estimates_table
-from .least_squares import CLEARLY, LeastSquares
-from .parameters import Quantity
-from .problem import Interval, Problem
-from .resampling import Units, checked_count, jackknife, refit_all, row_resampler
+from ..errors import DataError, listed
+from .arrays import Array, finite_or, quietly
+from .display import estimates_table
+from .estimates import Estimates
+from .intervals import SIDES, intervals
+from .quantities import Quantity
+from .resampling import blocks, checked_count, jackknife, progress
+from .simulation import redraw_residuals, simulate
+from .solution import Solution
+from .solve import refit
+from .uncertainty import pulls, reach
+from .wording import Allowance, Interval, Method, Note, note
+
+FEW = 20  # with fewer rows or groups than this to draw from, resamples vary too little
+TIE = 1e-7  # of the resamples' spread: any nearer to the estimate is the same value
 
 
-def checked_level(level: float) -> float:
-    if not isinstance(level, Real) or not 0 < float(level) < 1:
-        raise DataError(f"level must lie between 0 and 1, such as 0.95 for 95%, not {level!r}.")
-    return level
-
-
-class Bootstrap(Displayed):
+class Bootstrap(Estimates):
     """The result of `fit.bootstrap`.
 
     Attributes
@@ -38,161 +40,143 @@ class Bootstrap(Displayed):
     notes : list of str
     """
 
-    def __init__(self, problem: Problem, count: int, method: str, rng: np.random.Generator) -> None:
-        self.problem, self.method = problem, method
-        self.n_resamples = checked_count(count, problem.data.n)
-        draw = _resampler(problem, method, rng)
-        if problem.tangled.any():
-            raise DataError(
-                f"These data do not determine {problem.named(problem.tangled)}, and resampling "
-                "them cannot either. fit.confint() shows which limits they do set."
-            )
-        theta, settled = refit_all(problem, draw, self.n_resamples)
-        fitted = ~np.isnan(theta).any(axis=1)
+    def __init__(self, solution: Solution, count: int, method: str, rng: Any) -> None:
+        self._solution, self.method = solution, method
+        self.n_resamples = count = checked_count(count, solution.data.n)
+        self._fewest = _checked_units(solution, method)
+        # Paired conditions must draw the same groups, so each gets a copy of the generator.
+        rngs = [deepcopy(rng) if solution.units.paired else rng for _ in solution.parts[1:]] + [rng]
+        with progress("Refitting", count * solution.data.n) as done:
+            each = zip(solution.parts, rngs, strict=True)
+            found = [_resample(solution, *pair, method, count, done) for pair in each]
+        theta, settled = np.hstack([f[0] for f in found]), np.all([f[1] for f in found], axis=0)
+        fitted = ~np.isnan(theta).any(axis=(1, 2))
         self.n_failed, self._unsettled = int(np.sum(~fitted)), int(np.sum(fitted & ~settled))
         if fitted.sum() < 2:
             raise DataError("Hardly any resample could be fitted. Use fit.confint() instead.")
-        self._params = problem.natural(theta[fitted])
-        self.samples = pd.DataFrame(self._params, columns=problem.layout.names, copy=True)
-        spread = np.nan_to_num(self._params.std(axis=0, ddof=1), nan=np.inf, posinf=np.inf)
-        self.se = pd.Series(spread, problem.layout.names)
-
-    @quietly
-    def confint(self, level: float = 0.95, method: str = "bca") -> pd.DataFrame:
-        """Intervals by `method`: "percentile", or "bca", which corrects it for bias and skew."""
-        limits = [self._interval(Quantity((j,)), level, method) for j in range(len(self.se))]
-        return pd.DataFrame(limits, self.se.index)
-
-    def derive(
-        self,
-        function: Callable[..., float],
-        name: str = "value",
-        level: float = 0.95,
-        method: str = "bca",
-    ) -> pd.DataFrame:
-        """The estimate and bootstrap interval of a function of the parameters, as `fit.derive`."""
-        return self._table(self.problem.layout.quantities(function, name), level, method)
-
-    def difference(
-        self, what: Any, first: object, second: object, level: float = 0.95, method: str = "bca"
-    ) -> pd.DataFrame:
-        """The bootstrap's version of `fit.difference`."""
-        a, b, name = self.problem.layout.pair("difference", what, first, second)
-        return self._table({name: a.against(b, "difference")}, level, method)
-
-    def ratio(
-        self, what: Any, first: object, second: object, level: float = 0.95, method: str = "bca"
-    ) -> pd.DataFrame:
-        """The bootstrap's version of `fit.ratio`."""
-        a, b, name = self.problem.layout.pair("ratio", what, first, second)
-        return self._table({name: a.against(b, "ratio")}, level, method)
-
-    @quietly
-    def _table(self, quantities: dict[str, Quantity], level: float, method: str) -> pd.DataFrame:
-        limits = [self._interval(quantity, level, method) for quantity in quantities.values()]
-        table = pd.DataFrame(limits, list(quantities))
-        table.insert(0, "estimate", [float(q(self._estimate)) for q in quantities.values()])
-        return table
+        self._theta = theta[fitted]
+        params = solution.listing(solution.model.natural(self._theta))
+        self.samples = pd.DataFrame(params, columns=list(solution.parameters))
+        self.se = pd.Series(finite_or(params.std(axis=0, ddof=1), np.inf), self.samples.columns)
 
     @cached_property
     @quietly
-    def notes(self) -> list[str]:
-        problem, total, notes = self.problem, self.n_resamples, []
-        if self.n_failed:
-            notes.append(
-                f"{self.n_failed} of {total} resamples had no best fit, usually for too few "
-                "different values, and were left out."
+    def notes(self) -> list[Note]:
+        solution, total, samples = self._solution, self.n_resamples, self.samples.to_numpy()
+        counts = {"failed": self.n_failed, "ran_off": self._unsettled}
+        found = [note(code, count=count, total=total) for code, count in counts.items() if count]
+        free = solution.listing(np.broadcast_to(solution.model.free, solution.theta.shape))
+        marked = {
+            "infinite": np.isinf(samples).any(0),
+            "constant": free & (np.ptp(samples, 0) == 0),
+        }
+        if solution.model.curve is not None:
+            limits = intervals(solution, list(solution.parameters.values()), 0.95)
+            marked["missed_limit"] = np.isinf([limit[:2] for limit in limits]).any(axis=1)
+        found += [note(k, names=listed(self.se.index[v])) for k, v in marked.items() if v.any()]
+        if self._fewest < FEW:
+            found.append(
+                note("few", count=self._fewest, units="groups" if solution.grouped else "rows")
             )
-        if self._unsettled:
-            notes.append(
-                f"In {self._unsettled} of {total} resamples the search did not settle, usually as "
-                "an estimate ran off. They were kept, which can make the SE huge."
-            )
-        if isinstance(problem, LeastSquares):
-            limits = [problem.parameter_interval(j, 0.95)[:2] for j in range(len(self.se))]
-            if (unset := np.isinf(limits).max(axis=1)).any():
-                notes.append(
-                    f"fit.confint() finds no limit on one side of {problem.named(unset)}. The "
-                    "bootstrap tends to miss that, so do not quote its limits."
-                )
-        if (infinite := np.asarray(np.isinf(self._params).any(axis=0))).any():
-            notes.append(f"Some resamples give an infinite {problem.named(infinite)}, so no SE.")
-        if (still := (self._params == self._params[0]).all(axis=0)).any():
-            notes.append(
-                f"Every resample gives the same {problem.named(still)}. That is a failure of the "
-                "bootstrap and not certainty: use fit.confint()."
-            )
-        fewest = min(len(members) for members in Units.of(problem.data).members())
-        if self.method != "parametric" and fewest < 20:
-            notes.append(
-                f"With only {fewest} {'rows' if problem.data.group is None else 'groups'} to draw "
-                "from, bootstrap intervals tend to be too narrow. fit.confint() is safer."
-            )
-        if self.method != "rows" and isinstance(problem, LeastSquares) and problem.uneven(CLEARLY):
-            notes.append('The spread seems uneven, which this method ignores. Use method="rows".')
-        return notes
+        uneven = self.method != "rows" and any(part.uneven() for part in solution.parts)
+        return found + [note("ignores_spread")] * uneven
 
-    @property
-    def _estimate(self) -> Array:
-        return self.problem.natural(self.problem.theta)
-
-    @cached_property
-    def _left_out(self) -> tuple[Array, list[Array]]:
-        theta, strata, _ = jackknife(self.problem)
-        return self.problem.natural(theta), strata
-
-    def _interval(self, quantity: Quantity, level: float, method: str) -> Interval:
+    def _find(self, wanted: list, level: float, method: str = "bca") -> list[Interval]:  # type: ignore[override]
         if str(method).lower() not in ("bca", "percentile"):
             raise DataError(f'method must be "bca" or "percentile", not {method!r}.')
-        values, estimate = quantity(self._params), quantity(self._estimate)
+        return [self._interval(one, level, method.lower() == "bca") for one in wanted]
+
+    def _interval(self, wanted: Quantity, level: float, bca: bool) -> Interval:
+        values, estimate = wanted(self._theta[:, wanted.conditions]), self._solution.value(wanted)
+        if not (wanted.uses & wanted.model.free).any():
+            return Interval(estimate, estimate, Method.FIXED)
         if undefined := np.isnan(values).sum():
             raise DataError(f"That quantity is undefined in {undefined} of the resamples.")
-        tails, name = np.array([1 - checked_level(level), 1 + level]) / 2, "bootstrap percentile"
-        width = np.nan_to_num(np.ptp(np.quantile(values, [0.1, 0.9])), posinf=0)
-        tied = np.isclose(values, estimate, rtol=1e-14, atol=1e-7 * width)
+        tails, method = (1 + SIDES * level) / 2, Method.PERCENTILE
+        width = finite_or(np.ptp(np.quantile(values, [0.1, 0.9])))
+        tied = np.isclose(values, estimate, rtol=1e-14, atol=TIE * width)
         bias = special.ndtri(np.mean((values < estimate) & ~tied) + np.mean(tied) / 2)
-        if method.lower() == "bca" and np.isfinite(bias):
+        if bca and np.isfinite(bias):
             z = bias + special.ndtri(tails)
-            room = np.maximum(1 - self._acceleration(quantity) * z, 1e-9)
-            tails, name = special.ndtr(bias + z / room), "bootstrap BCa"
+            room = np.maximum(1 - self._acceleration(wanted) * z, TIE)
+            tails, method = special.ndtr(bias + z / room), Method.BCA
         ends = np.quantile(values, tails)  # which is NaN next to an infinite value
         ends = np.where(np.isnan(ends), np.quantile(values, tails, method="nearest"), ends)
-        return Interval(ends[0], ends[1], name)
+        if self._fewest >= FEW or not np.isfinite(estimate):
+            return Interval(*ends, method)
+        stretch = self._stretch(wanted, (1 + level) / 2)
+        if (wanted.range[0] == 0 or wanted.is_ratio) and (ends / estimate > 0).all():
+            return Interval(*(estimate * (ends / estimate) ** stretch), method, Allowance.FEW)
+        ends = np.clip(estimate + stretch * (ends - estimate), *wanted.range)
+        return Interval(*ends, method, Allowance.FEW)
 
-    def _acceleration(self, quantity: Quantity) -> float:
+    def _stretch(self, wanted: Quantity, tail: float) -> float:
+        """From a normal interval with divisor n, which is what resamples give, to Student's."""
+        solution, gradient = self._solution, self._solution.gradient(wanted)[None]
+        df, inflation = self._fewest - 1, np.divide(self._fewest, self._fewest - 1)
+        if solution.grouped:
+            df = pulls(solution, wanted.conditions, gradient)[1][0]
+        elif solution.parts[0].judged:
+            _, (inflation,), (df,), *_ = reach(solution, wanted.conditions, gradient, 0.95, False)
+            scaled_up = self.method != "rows" and solution.model.curve is not None
+            inflation = 1 if scaled_up else inflation
+        return np.sqrt(inflation) * special.stdtrit(df, tail) / special.ndtri(tail)
+
+    def _acceleration(self, wanted: Quantity) -> Array:
         """How fast the SE changes with the true value, from the skew of the jackknife."""
-        params, strata = self._left_out
-        values = quantity(params)
-        usable = [values[m][np.isfinite(values[m])] for m in strata]
-        pulls = np.concatenate(
-            [[0], *((1 - 1 / len(v)) * (v.mean() - v) for v in usable if len(v))]
-        )
-        pulls = pulls / np.abs(pulls).max()
-        return float(np.nan_to_num(np.sum(pulls**3) / (6 * np.sum(pulls**2) ** 1.5)))
+        solution, gradient = self._solution, self._solution.gradient(wanted)
+        if solution.grouped:
+            each = pulls(solution, wanted.conditions, gradient[None])[0][0]
+        else:
+            parts = solution.split(wanted.conditions)
+            found = [self._pulls[part][:, own] * gradient[at] for part, own, at in parts]
+            each = finite_or(np.concatenate([one.sum(axis=(1, 2)) for one in found]))
+        each = each / np.abs(each).max()
+        return finite_or(np.sum(each**3) / (6 * np.sum(each**2) ** 1.5))
 
-    @quietly
-    def _summary(self) -> tuple[str, pd.DataFrame, list[str]]:
-        table = estimates_table(pd.Series(self._estimate, self.se.index), self.se, self.confint())
+    @cached_property
+    def _pulls(self) -> dict[Any, Array]:
+        return {
+            part: jackknife(part.estimate, self._solution.units)[1] for part in self._solution.parts
+        }
+
+    def _summary(self) -> tuple[str, pd.DataFrame, list[Note]]:
+        table = estimates_table(self._table(self._solution.parameters), self.se)
         return f"Bootstrap ({self.method}): {self.n_resamples} resamples", table, self.notes
 
 
-def _resampler(
-    problem: Problem, method: str, rng: np.random.Generator
-) -> Callable[[Array], Sample]:
-    data = problem.data
-    if method == "rows":
-        if min(len(members) for members in Units.of(data).members()) < 2:
-            raise DataError(
-                "A single row or group can only be resampled as itself. Use fit.confint(), or for "
-                'one binomial count, method="parametric".'
-            )
-        return row_resampler(data, rng)
-    if method == "residuals":
-        if not isinstance(problem, LeastSquares):
-            raise DataError('Only lines and curves have residuals. Use "rows" or "parametric".')
-        return lambda block: problem.resample_residuals(len(block), rng)
-    if method == "parametric":
-        if data.group is not None:
-            raise DataError('The model does not say how groups differ. Use method="rows".')
-        return lambda block: problem.simulate(len(block), rng)
-    raise DataError(f'method must be "rows", "residuals" or "parametric", not {method!r}.')
+def _checked_units(solution: Solution, method: str) -> float:
+    """Refuse what cannot be resampled. Return how many rows or groups the noise is judged from."""
+    fewest, loose = min(map(len, solution.units.members)), solution.gather("unidentifiable")
+    if method not in ("rows", "residuals", "parametric"):
+        raise DataError(f'method must be "rows", "residuals" or "parametric", not {method!r}.')
+    if method == "parametric" and solution.grouped:
+        raise DataError('The model does not say how groups differ. Use method="rows".')
+    if method == "rows" and fewest < 2:
+        raise DataError(
+            "A single row or group can only be resampled as itself. Use fit.confint(), or for "
+            'one binomial count, method="parametric".'
+        )
+    if loose.any() and not all(part.averaged for part in solution.parts):
+        raise DataError(
+            f"These data do not determine {solution.named(loose)}, and resampling them cannot "
+            "either. fit.confint() shows which limits they do set."
+        )
+    return np.inf if method == "parametric" and not solution.parts[0].judged else fewest
+
+
+def _resample(solution: Solution, part: Any, rng: Any, method: str, count: int, done: Any) -> Any:
+    """One estimate's resamples, and which of them settled."""
+    sample, found = part.estimate.sample, []
+    draw = solution.units.drawer(
+        part.cells[0] if part.averaged else solution.units.of_row[sample.row]
+    )
+    for size in map(len, blocks(count, sample.n, done)):
+        if part.averaged:  # the replicates' own estimates are the data
+            found.append((part.average(draw(size, rng)), np.ones(size, bool)))
+        elif method == "rows":
+            found.append(refit(part.estimate, replace(sample, weights=draw(size, rng))))
+        else:
+            make = simulate if method == "parametric" else redraw_residuals
+            found.append(refit(part.estimate, make(part, size, rng)))
+    return [np.concatenate(pieces) for pieces in zip(*found, strict=True)]

@@ -1,250 +1,153 @@
-"""Fitting a line or a curve to y against x."""
+"""The ready-made curves. Each is declared here and nowhere else: subclass `Curve` and list it."""
 
-from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-import pandas as pd
-from scipy import special
 
-from ..errors import DataError
-from .arrays import Array, quietly
-from .bootstrap import checked_level
-from .builtin_curves import BUILTINS
-from .curve_problem import CurveProblem
-from .least_squares import CLEARLY, LeastSquares
-from .line_problem import LineProblem
-from .observations import Observations, chosen, observe
-from .parameters import Layout, Parameter
-from .results import Fit
-from .user_function import Bounds, UserFunction
+from .arrays import Array
 
 
-class CurveFit(Fit):
-    """A `Fit` of a line or curve.
+class Curve:
+    """What is known about a curve beyond its function. Of a learner's own, nothing is."""
 
-    Attributes
-    ----------
-    fitted, residuals, leverage : Series
-        For each row used: the curve, y minus the curve, and the row's pull on its own fitted value.
-    residual_sd : float
-        The estimated noise, with divisor n minus the number of curve parameters.
-    r_squared : float
-        The share of the variance of y that the curve accounts for. It is no test of fit.
-    """
+    name = formula = ""
+    function: Any
+    linear: tuple[str, ...] = ()  # the parameters that it is linear in
+    positive: tuple[str, ...] = ()  # those that cannot be negative
+    scales: tuple[str, ...] = ()  # those that vary between replicates by a factor, not a shift
+    heights: tuple[str, ...] = ()  # those that are values of y, and so share its range
+    at_zero = ""  # the one that describes x = 0, which may be far from the data
+    negative_x = True  # whether x may be negative
+    axis = "auto"  # for x: "linear", "log", or by the spacing of the data
 
-    problem: LeastSquares
+    def start(self, x: Array, y: Array) -> list[float]:
+        """Rough values of the parameters, read off the data."""
+        raise NotImplementedError
 
-    @property
-    def fitted(self) -> pd.Series:
-        return pd.Series(self.problem.fitted, self.problem.data.rows.labels, copy=True)
+    def usual_form(self, params: Array) -> Array:
+        """Of the equivalent ways to write a curve, the one to report."""
+        return params
 
-    @property
-    def residuals(self) -> pd.Series:
-        return self.problem.data.y - self.fitted
+    def origin(self, x: Array) -> float:
+        """Where to measure x from while fitting, so that an offset costs no digits."""
+        return 0.0
 
-    @property
-    @quietly
-    def leverage(self) -> pd.Series:
-        return pd.Series(self.problem.leverage, self.problem.data.rows.labels, copy=True)
-
-    @property
-    def residual_sd(self) -> float:
-        return float(np.sqrt(np.sum(self.residuals**2) / max(self.n - len(self.params), 1)))
-
-    @property
-    def r_squared(self) -> float:
-        y, weights = self.problem.data.y, self.problem.sigma**-2
-        return float(1 - self.problem.rss / (weights @ (y - np.average(y, weights=weights)) ** 2))
-
-    @quietly
-    def predict(self, x: Any, level: float = 0.95, condition: object = None) -> pd.DataFrame:
-        """The curve at each x, with two bands.
-
-        `lower` and `upper` bound the mean response at that x. `prediction_lower` and
-        `prediction_upper` bound one new measurement there. For a curve, both rest on a
-        straight-line approximation in the parameters. With `by`, name a `condition`, or get all.
-
-        Examples
-        --------
-        >>> import course_lib as cl
-        >>> fit = cl.fit_line([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.0])
-        >>> fit.predict([3]).round(2)
-             x  fit  lower  upper  prediction_lower  prediction_upper
-        0  3.0  6.0   5.75   6.25              5.39              6.61
-        """
-        problem, levels = self.problem, self.problem.layout.levels
-        if levels and condition is None:
-            tables = [self.predict(x, level, c).assign(condition=c) for c in levels]
-            return pd.concat(tables, ignore_index=True)
-        c = 0 if condition is None else problem.layout.level(condition)
-        at = observe(x, "x")
-        if at.notes:
-            raise DataError("x has missing values, where nothing can be predicted.")
-        curve, slopes = problem.slopes(problem.theta[None], at.y, np.full(at.n, c), precise=True)
-        at.rows.refuse(
-            ~np.isfinite(curve[0]), "outside the model's range", "Drop them.", "x values"
-        )
-        slopes = np.nan_to_num(slopes[0].T)
-        se = np.linalg.norm(slopes @ problem.inverse[0], axis=1)
-        cutoffs = np.array([problem.cutoff(slope, checked_level(level))[0] for slope in slopes])
-        below = above = se * cutoffs
-        if problem.without_se.any():  # those parameters are missing from the straight-line errors
-            plausible = problem.plausible_fits(special.stdtrit(problem.df, (1 + level) / 2))
-            others = problem.curve_at(plausible, at.y, np.full(at.n, c)) - curve
-            below, above = (
-                np.fmax(below, -np.nanmin(others, 0)),
-                np.fmax(above, np.nanmax(others, 0)),
-            )
-        noise, df = _noise(problem, at.y, c)
-        noise = noise * special.stdtrit(df, (1 + level) / 2)
-        columns = {
-            "x": at.y,
-            "fit": curve[0],
-            "lower": curve[0] - below,
-            "upper": curve[0] + above,
-            "prediction_lower": curve[0] - np.hypot(below, noise),
-            "prediction_upper": curve[0] + np.hypot(above, noise),
-        }
-        return pd.DataFrame(columns, at.rows.labels)
+    def from_origin(self, origin: float, *params: Array) -> Array:
+        """The parameter `at_zero`, from the parameters with x measured from `origin`."""
+        raise NotImplementedError
 
 
-def _noise(problem: LeastSquares, x: Array, condition: int) -> tuple[Array | float, float]:
-    """The SD of a new measurement at each x, and its degrees of freedom."""
-    if not problem.known_sigma and not problem.uneven(CLEARLY):
-        return np.sqrt(problem.variance), problem.df
-    rows = np.flatnonzero(problem.data.condition == condition)
-    known, place, counts = np.unique(problem.x[rows], return_inverse=True, return_counts=True)
-    if problem.known_sigma:
-        return np.interp(x, known, np.bincount(place, problem.sigma[rows]) / counts), np.inf
-    # The mean square of the nearest residuals, in a window that grows slowly with the data.
-    window = min(max(6, int(len(rows) ** 0.6)), len(rows))
-    squares = (np.bincount(place, problem.studentised[rows] ** 2) / counts).repeat(counts)
-    sums = np.r_[0, squares.cumsum()], np.r_[0, (known - known[0]).repeat(counts).cumsum()]
-    local, middles = ((total[window:] - total[:-window]) / window for total in sums)
-    return np.sqrt(problem.variance * np.interp(x - known[0], middles, local)), window
+class Line(Curve):
+    name, formula = "line", "intercept + slope * x"
+    linear, at_zero, axis = ("intercept", "slope"), "intercept", "linear"
+
+    @staticmethod
+    def function(x: Array, intercept: Array, slope: Array) -> Array:
+        return intercept + slope * x
+
+    def start(self, x: Array, y: Array) -> list[float]:
+        return [y.mean(), 0.0]
+
+    def origin(self, x: Array) -> float:
+        return float(x.mean())
+
+    def from_origin(self, origin: float, *params: Array) -> Array:
+        return params[0] - params[1] * origin
 
 
-@quietly
-def fit_line(
-    x: Any,
-    y: Any,
-    sigma: Any = None,
-    groups: Any = None,
-    by: Any = None,
-    shared: Iterable[str] | None = None,
-) -> CurveFit:
-    """Fit y = intercept + slope * x by least squares.
+class PowerLaw(Curve):
+    name, formula = "power_law", "a * x^exponent"
+    linear, scales, negative_x = ("a",), ("a",), False
 
-    Parameters
-    ----------
-    x, y : columns of numbers
-        Rows with a missing value are left out, and a note says so.
-    sigma : number or column, optional
-        The known standard deviation of each y. Without it, the noise is estimated from the
-        residuals and counts as a parameter in AIC.
-    groups, by, shared : optional
-        As in `fit_distribution`. Conditions have the same noise SD.
+    @staticmethod
+    def function(x: Array, a: Array, exponent: Array) -> Array:
+        return a * x**exponent
 
-    Examples
-    --------
-    >>> import course_lib as cl
-    >>> cl.fit_line([1, 2, 3, 4, 5], [2.1, 3.9, 6.2, 7.8, 10.0]).params.round(2).to_dict()
-    {'intercept': 0.09, 'slope': 1.97}
-    """
-    data = _observe(x, y, sigma, groups, by)
-    layout = Layout([Parameter("intercept"), Parameter("slope")], data.levels, shared)
-    _check_size(data, layout)
-    problem = LineProblem(data, layout)
-    if np.isnan(problem.theta).any():
-        raise DataError("x takes a single value in some condition, so that line has no slope.")
-    return CurveFit(problem)
+    def start(self, x: Array, y: Array) -> list[float]:
+        return [y.mean(), 0.5 * _trend(x, np.abs(y))]
 
 
-@quietly
-def fit_curve(
-    model: str | Callable[..., Any],
-    x: Any,
-    y: Any,
-    start: Any = None,
-    bounds: Bounds | None = None,
-    sigma: Any = None,
-    groups: Any = None,
-    by: Any = None,
-    shared: Iterable[str] | None = None,
-) -> CurveFit:
-    """Fit a curve by least squares, searching widely for the best fit.
+class MichaelisMenten(Curve):
+    name, formula = "michaelis_menten", "Vmax * x / (Km + x)"
+    linear, positive, scales, negative_x = ("Vmax",), ("Km",), ("Vmax", "Km"), False
+    heights = ("Vmax",)
 
-    Parameters
-    ----------
-    model : function or str
-        `model(x, a, b, ...)`, or the name of a built-in:
+    @staticmethod
+    def function(x: Array, Vmax: Array, Km: Array) -> Array:
+        return Vmax * x / (Km + x)
 
-        - "power_law": a * x**exponent
-        - "michaelis_menten": Vmax * x / (Km + x)
-        - "dose_response": bottom + (top - bottom) / (1 + (ec50 / x)**hill)
-        - "exponential_decay": baseline + amplitude * exp(-rate * x)
-        - "logistic_growth": capacity / (1 + exp(-rate * (x - midpoint)))
-    x, y : columns of numbers
-    start : dict, optional
-        A rough value for any of the parameters. An argument's default serves as its start too:
-        it is still fitted.
-    bounds : dict, optional
-        `(lower, upper)` for any parameter, with None for no limit.
-    sigma, groups, by, shared : optional
-        As in `fit_line`.
-
-    Examples
-    --------
-    >>> import course_lib as cl
-    >>> x, y = [1, 2, 5, 10, 20, 50], [17, 28, 51, 66, 81, 90]
-    >>> cl.fit_curve("michaelis_menten", x, y).params.round(1).to_dict()
-    {'Vmax': 99.5, 'Km': 4.9}
-    """
-    data = _observe(x, y, sigma, groups, by)
-    x = data.numbers["x"]
-    if isinstance(model, str):
-        builtin = chosen(model, BUILTINS, "curve")
-        if not builtin.allows_negative_x:
-            remedy = f"The {model} curve needs x itself, 0 or more, and not its logarithm."
-            data.rows.refuse(x < 0, "negative", remedy, "x values")
-        if builtin is BUILTINS["exponential_decay"] and np.abs(x).min() > 20 * np.ptp(x):
-            raise DataError(
-                "The amplitude of a decay is its height at x = 0, which is too far from these data "
-                "to compute. Fit against the time since the start: x - x.min()."
-            )
-        function = UserFunction(builtin.function, x, start, bounds, builtin.bounds)
-        function.usual_form = builtin.usual_form
-        guess = np.clip(list(builtin.start(x, data.y).values()), function.lower, function.upper)
-        function.start = np.where(np.isnan(function.start), guess, function.start)
-    else:
-        function = UserFunction(model, x, start, bounds)
-    layout = Layout(function.parameters, data.levels, shared)
-    _check_size(data, layout)
-    own_start = start is not None and bool(np.isfinite(function.start).all())
-    return CurveFit(CurveProblem(function, data, layout, own_start))
+    def start(self, x: Array, y: Array) -> list[float]:
+        return [y.max(), _middle(x)]
 
 
-def _observe(x: Any, y: Any, sigma: Any, groups: Any, by: Any) -> Observations:
-    data = observe(y, "y", x=x, sigma=sigma, groups=groups, by=by)
-    if sigma is not None:
-        remedy = (
-            "A sigma of zero claims a perfect measurement. If the others were normalised to that "
-            "point, leave it out, or fit the raw values."
-        )
-        data.rows.refuse(data.numbers["sigma"] <= 0, "zero or negative", remedy, "sigma values")
-    for name in ("x", "y"):
-        if np.ptp(data.numbers[name]) == 0:
-            raise DataError(
-                f"All {name} values are the same, so there is no relation to fit. Check the column."
-            )
-    return data
+class DoseResponse(Curve):
+    """Halfway at x = ec50. It rises if hill is positive and falls if hill is negative."""
+
+    name, formula = "dose_response", "bottom + (top - bottom) / (1 + (ec50 / x)^hill)"
+    linear = heights = ("bottom", "top")
+    positive, scales, negative_x, axis = ("ec50",), ("ec50",), False, "log"
+
+    @staticmethod
+    def function(x: Array, bottom: Array, top: Array, ec50: Array, hill: Array) -> Array:
+        return bottom + (top - bottom) / (1 + (ec50 / x) ** hill)
+
+    def start(self, x: Array, y: Array) -> list[float]:
+        return [y.min(), y.max(), _middle(x), _trend(x, y)]
+
+    def usual_form(self, params: Array) -> Array:
+        bottom, top, ec50, hill = params
+        return params if top >= bottom else np.array([top, bottom, ec50, -hill])
 
 
-def _check_size(data: Observations, layout: Layout) -> None:
-    needed = len(layout.names) + ("sigma" not in data.numbers)
-    if data.n < needed:
-        raise DataError(
-            f"{data.n} points are too few: this model needs at least {needed}, one for each "
-            "parameter and, unless sigma is given, one more to judge the noise."
-        )
+class ExponentialDecay(Curve):
+    name, formula = "exponential_decay", "baseline + amplitude * exp(-rate * x)"
+    linear, scales, heights = ("amplitude", "baseline"), ("amplitude", "rate"), ("baseline",)
+    at_zero = "amplitude"
+
+    @staticmethod
+    def function(x: Array, amplitude: Array, rate: Array, baseline: Array) -> Array:
+        return baseline + amplitude * np.exp(-rate * x)
+
+    def start(self, x: Array, y: Array) -> list[float]:
+        return [np.ptp(y), 3 / np.ptp(x), y.min()]
+
+    def origin(self, x: Array) -> float:
+        return float(x.min()) if abs(x.min()) > np.ptp(x) else 0.0
+
+    def from_origin(self, origin: float, *params: Array) -> Array:
+        return params[0] * np.exp(params[1] * origin)
+
+
+class LogisticGrowth(Curve):
+    name, formula = "logistic_growth", "capacity / (1 + exp(-rate * (x - midpoint)))"
+    linear, scales, heights = ("capacity",), ("capacity", "rate"), ("capacity",)
+
+    @staticmethod
+    def function(x: Array, capacity: Array, rate: Array, midpoint: Array) -> Array:
+        return capacity / (1 + np.exp(-rate * (x - midpoint)))
+
+    def start(self, x: Array, y: Array) -> list[float]:
+        return [y.max(), 8 * _trend(x, np.abs(y)) / np.ptp(x), x.mean()]
+
+
+def _middle(x: Array) -> float:
+    return float(np.median(x[x > 0])) if x.any() else 1.0
+
+
+def _trend(x: Array, y: Array) -> float:
+    """1 if y rises with x, and -1 if it falls."""
+    place = np.unique(x, return_inverse=True)[1]
+    return 1.0 if (place - place.mean()) @ (y - y.mean()) >= 0 else -1.0
+
+
+CURVES: dict[str, Curve] = {
+    curve.name: curve
+    for curve in (
+        Line(),
+        PowerLaw(),
+        MichaelisMenten(),
+        DoseResponse(),
+        ExponentialDecay(),
+        LogisticGrowth(),
+    )
+}

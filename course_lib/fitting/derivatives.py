@@ -1,112 +1,109 @@
 """Derivatives by finite differences, with steps that are chosen from the function itself.
 
 A fixed step fails for a parameter in mol/L, and a step in proportion to the parameter fails for
-one near zero or with a large offset.
+one near zero or with a large offset. Every function here takes a stack of points, shaped (points,
+conditions, parameters), and moves one parameter in all the conditions at once.
 """
 
 from collections.abc import Callable
-from itertools import combinations
 
 import numpy as np
 
-from .arrays import EPSILON, Array
+from .arrays import EPSILON, Array, finite_or
 
-Function = Callable[[Array], Array]
+Stacked = Callable[[Array], Array]
+Bounds = tuple[Array, Array]
+
+LADDER = 10.0 ** np.r_[-6:18, -7:-15:-1]  # the steps to try, over the parameter, likeliest first
+GOOD_ENOUGH = 1e-11  # the relative error of a derivative
+CURVATURE_RISE = 1e-4  # a cost that bends by this much has moved 0.01 standard errors
+SLOPE_RISE = 0.04  # on a bound there is a slope too, and the cost may rise no more than this
 
 
-def curve_steps(curve: Function, theta: Array, bounds: tuple[Array, Array]) -> Array:
-    """Steps that balance a curve's bending against rounding error."""
-    steps = 6e-6 * np.where(theta == 0, 1, np.abs(theta))
-    middle = curve(theta[None])[0]
-    rounding = EPSILON * np.linalg.norm(middle)
-    for j, direction in enumerate(np.eye(len(theta))):
-        step, least = steps[j], np.inf
-        for _ in range(10):
-            centre = _inside(theta, step * direction, bounds)
-            down, here, up = curve(centre + np.outer([-step, 0, step], direction))
-            change = np.linalg.norm(up - down)
-            bending = (np.linalg.norm(up + down - 2 * here) / change) ** 2
-            noise = rounding / change
-            if bending + noise < least:
-                steps[j], least = step, bending + noise
-            if least < 1e-9:
-                break
-            if change < 100 * rounding:
-                step *= 1e3
-            else:
-                step *= np.clip(np.nan_to_num(noise / bending) ** (1 / 3), 1e-3, 1e2)
-            step = min(step, (bounds[1][j] - bounds[0][j]) / 4)
+def jacobian_steps(curve: Stacked, sums: Stacked, theta: Array, bounds: Bounds) -> Array:
+    """For each parameter, the step that balances the curve's bending against rounding error.
+
+    `sums` adds up a value for each observation within each condition.
+    """
+    steps, here = np.ones(theta.shape), curve(theta[None])
+    rounding = EPSILON * np.sqrt(sums(here**2))
+    for j in np.flatnonzero(bounds[0] < bounds[1]):
+        sizes = LADDER[:, None] * np.where(theta[:, j] == 0, 1, np.abs(theta[:, j]))
+        sizes = np.minimum(sizes, (bounds[1][j] - bounds[0][j]) / 4)
+        moves = sizes[:, :, None] * np.eye(theta.shape[1])[j]
+        centre = _inside(theta, moves, bounds)
+        down, middle, up = np.split(curve(np.vstack([centre - moves, centre, centre + moves])), 3)
+        change = sums((up - down) ** 2)
+        error = sums((up + down - 2 * middle) ** 2) / change + rounding / np.sqrt(change)
+        best = np.argmin(np.clip(finite_or(error, 1), GOOD_ENOUGH, 0.1), axis=0)
+        steps[:, j] = sizes[best, np.arange(len(theta))]
     return steps
 
 
 def jacobian(
-    curve: Function, theta: Array, steps: Array, bounds: tuple[Array, Array], precise: bool
-) -> tuple[Array, Array]:
-    """A curve and its derivatives, shaped (data sets, parameters, observations)."""
-    lower, upper = bounds
-    value = curve(theta)
-    slopes = np.empty((len(theta), theta.shape[1], value.shape[1]))
-    for j, direction in enumerate(np.eye(theta.shape[1])):
-        step = steps * direction
-        if precise:
-            to, back = np.minimum(theta + step, upper), np.maximum(theta - step, lower)
-        else:
-            to, back = theta + np.where(theta + step > upper, -step, step) / 10, theta
-        np.subtract(curve(to), curve(back) if precise else value, out=slopes[:, j])
-        slopes[:, j] /= (to - back)[:, j, None]
-    return value, slopes
-
-
-def cost_steps(cost: Function, theta: Array, bounds: tuple[Array, Array]) -> Array:
-    """Steps of about a hundredth of a standard error, judged by how much the cost rises."""
-    widest = (bounds[1] - bounds[0]) / 8
-    steps = np.minimum(1e-3 * np.where(theta == 0, 1, np.abs(theta)), widest)
-    for j, direction in enumerate(np.eye(len(theta))):
-        first = steps[j]
-        for _ in range(15):
-            centre = _inside(theta, steps * direction, bounds)
-            down, here, up = cost(centre + np.outer([-steps[j], 0, steps[j]], direction))
-            rise = abs(up - here) + abs(down - here)
-            # Away from a minimum (on a bound) the slope, not the curvature, limits the step.
-            size = max(abs(up + down - 2 * here) / 1e-4, (rise / 0.04) ** 2)
-            if 0.3 < size < 3 or size < 1 and steps[j] == widest[j]:
-                break
-            factor = np.clip(size**-0.5, 1e-2, 1e2) if np.isfinite(size) else 1e-1
-            steps[j] = min(steps[j] * factor, widest[j])
-        else:
-            steps[j] = steps[j] if 1e-3 < size < np.inf else first
-    return steps
-
-
-def cost_shape(
-    cost: Function, theta: Array, steps: Array, bounds: tuple[Array, Array], precise: bool
+    curve: Stacked, theta: Array, steps: Array, bounds: Bounds, columns: Array, central: bool
 ) -> tuple[Array, Array, Array]:
-    """A cost, its gradient and its Hessian, for each row of `theta`."""
+    """A curve, its changes as each of `columns` moves, and how far each moved."""
+    moves = np.eye(theta.shape[2])[columns, None, None] * steps
+    if central:
+        ahead, behind = np.minimum(theta + moves, bounds[1]), np.maximum(theta - moves, bounds[0])
+    else:  # one side costs half as much, and needs a shorter step
+        ahead, behind = theta + np.where(theta + moves > bounds[1], -moves, moves) / 30, theta
+    points = np.concatenate([theta[None], ahead, behind] if central else [theta[None], ahead])
+    values = curve(points.reshape(-1, *theta.shape[1:])).reshape(len(points), len(theta), -1)
+    changes = values[1 : len(columns) + 1] - (values[len(columns) + 1 :] if central else values[0])
+    return values[0], changes, (ahead - behind).sum(axis=3)
+
+
+def hessian_steps(cost: Stacked, theta: Array, bounds: Bounds) -> Array:
+    """Steps of about a hundredth of a standard error, judged by how much the cost rises."""
+    widest, eye = (bounds[1] - bounds[0]) / 8, np.eye(theta.shape[1])[:, None]
+    first = steps = np.minimum(1e-3 * np.where(theta == 0, 1, np.abs(theta)), widest)
+    for _ in range(15):
+        moves = eye * steps
+        centre = _inside(theta, moves, bounds)
+        down, here, up = np.split(cost(np.vstack([centre - moves, centre, centre + moves])), 3)
+        bend, rise = np.abs(up + down - 2 * here).T, (np.abs(up - here) + np.abs(down - here)).T
+        size = np.sqrt(np.maximum(bend / CURVATURE_RISE, (rise / SLOPE_RISE) ** 2))
+        done = (size < 2) & ((size > 0.5) | (steps == widest))
+        if done.all():
+            break
+        factor = np.clip(1 / finite_or(size, 10), 1e-2, 1e2)
+        steps = np.where(done, steps, np.minimum(steps * factor, widest))
+    return np.where((size > 0.03) & (size < np.inf), steps, first)  # or it has no effect
+
+
+def hessian(
+    cost: Stacked, theta: Array, steps: Array, bounds: Bounds, columns: Array, precise: bool
+) -> tuple[Array, Array, Array]:
+    """A cost, and its gradient and Hessian in `columns`."""
+    steps = steps * np.isin(range(theta.shape[2]), columns)
     centre = _inside(theta, 2 * steps, bounds)
     steps = (centre + steps) - centre  # a step that floating point can take exactly
-    here = cost(centre)
-    gradient, hessian = _differences(cost, centre, here, steps)
+    here, slopes, bends = _differences(cost, centre, steps, columns)
     if precise:  # the error at twice the step is four times as large, so it can be removed
-        rough_gradient, rough_hessian = _differences(cost, centre, here, 2 * steps)
-        gradient, hessian = (4 * gradient - rough_gradient) / 3, (4 * hessian - rough_hessian) / 3
+        _, wide_slopes, wide_bends = _differences(cost, centre, 2 * steps, columns)
+        slopes, bends = (4 * slopes - wide_slopes) / 3, (4 * bends - wide_bends) / 3
     if (centre == theta).all():
-        return here, gradient, hessian
-    return cost(theta), gradient + (hessian @ (theta - centre)[:, :, None])[:, :, 0], hessian
+        return here, slopes, bends
+    return cost(theta), slopes + (bends @ (theta - centre)[..., columns, None])[..., 0], bends
 
 
-def _differences(cost: Function, centre: Array, here: Array, steps: Array) -> tuple[Array, Array]:
-    k = centre.shape[1]
-    moves = [steps * direction for direction in np.eye(k)]
-    up = np.stack([cost(centre + move) for move in moves], axis=1)
-    down = np.stack([cost(centre - move) for move in moves], axis=1)
-    bend = up + down - 2 * here[:, None]
-    hessian = bend[:, :, None] * np.eye(k)
-    for i, j in combinations(range(k), 2):
-        both = cost(centre + moves[i] + moves[j]) + cost(centre - moves[i] - moves[j]) - 2 * here
-        hessian[:, i, j] = hessian[:, j, i] = (both - bend[:, i] - bend[:, j]) / 2
-    return (up - down) / (2 * steps), hessian / steps[:, :, None] / steps[:, None, :]
+def _differences(cost: Stacked, centre: Array, steps: Array, columns: Array) -> tuple[Array, ...]:
+    k, (i, j) = len(columns), np.triu_indices(len(columns), 1)
+    single = np.eye(centre.shape[2])[columns]
+    moves = np.vstack([single, single[i] + single[j]])[:, None, None] * steps
+    points = np.concatenate([centre[None], centre + moves, centre - moves])
+    values = cost(points.reshape(-1, *centre.shape[1:])).reshape(len(points), -1, centre.shape[1])
+    values = np.moveaxis(values, 0, -1)
+    here, up, down = np.split(values, [1, 1 + len(moves)], axis=-1)
+    bend, sizes = up + down - 2 * here, steps[..., columns]
+    bends = bend[..., :k, None] * np.eye(k)
+    bends[..., i, j] = bends[..., j, i] = (bend[..., k:] - bend[..., i] - bend[..., j]) / 2
+    slopes = (up - down)[..., :k] / (2 * sizes)
+    return here[..., 0], slopes, bends / sizes[..., None] / sizes[..., None, :]
 
 
-def _inside(theta: Array, margin: Array, bounds: tuple[Array, Array]) -> Array:
+def _inside(theta: Array, margin: Array, bounds: Bounds) -> Array:
     # Slightly more than the margin: a model is often undefined on the bound itself.
-    return np.clip(theta, bounds[0] + 1.01 * margin, bounds[1] - 1.01 * margin)
+    return np.minimum(np.maximum(theta, bounds[0] + 1.01 * margin), bounds[1] - 1.01 * margin)

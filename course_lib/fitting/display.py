@@ -2,6 +2,7 @@
 
 import textwrap
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from html import escape
 
 import numpy as np
@@ -21,7 +22,8 @@ def rounded(value: float, error: float = np.inf) -> str:
     return f"{value:#.{digits}g}"
 
 
-def estimates_table(estimates: pd.Series, se: pd.Series, limits: pd.DataFrame) -> pd.DataFrame:
+def estimates_table(table: pd.DataFrame, se: pd.Series) -> pd.DataFrame:
+    """A table of estimates and intervals, and the SEs, as text."""
     rows = [
         [
             "0" if abs(estimate) < 1e-9 * min(-lower, upper) < np.inf else rounded(estimate, error),
@@ -29,16 +31,14 @@ def estimates_table(estimates: pd.Series, se: pd.Series, limits: pd.DataFrame) -
             f"{rounded(lower, error)} to {rounded(upper, error)}",
             method,
         ]
-        for estimate, error, (lower, upper, method) in zip(
-            estimates, se, limits.values, strict=True
-        )
+        for (estimate, lower, upper, method), error in zip(table.values, se, strict=True)
     ]
-    return pd.DataFrame(rows, estimates.index, ["estimate", "SE", "95% interval", "method"])
+    return pd.DataFrame(rows, table.index, ["estimate", "SE", "95% interval", "method"])
 
 
 class Displayed(ABC):
     @abstractmethod
-    def _summary(self) -> tuple[str, pd.DataFrame, list[str]]:
+    def _summary(self) -> tuple[str, pd.DataFrame, Sequence[str]]:
         """A heading, a table of text, and the sentences to put under it."""
 
     def __repr__(self) -> str:

@@ -1,159 +1,175 @@
-"""Maximum likelihood for a column of values: the estimate, and intervals that cover."""
+"""The cost that every fit minimises, the negative log-likelihood, with its derivatives.
 
-from abc import abstractmethod
-from functools import cached_property
+A distribution's come by finite differences. A curve's come by the chain rule, from the curve's
+Jacobian and each row's slope and curvature. With normal noise that is Gauss-Newton, and with counts
+it is Fisher scoring.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
-from scipy import special
 
-from .arrays import Array, Sample
-from .derivatives import cost_shape, cost_steps
-from .descent import descend
-from .parameters import Quantity
-from .problem import PRECISE, RESAMPLE, Interval, Problem
-from .profile import profile_limits
-from .resampling import Jackknife, jackknife
-from .robust import jackknife_error, satterthwaite
+from .arrays import Array, in_blocks
+from .derivatives import LADDER, hessian, hessian_steps, jacobian, jacobian_steps
+from .model import Model
+from .newton import Descent, Local, descend
+from .sample import Sample
+from .starts import SCREENING_ROWS
+
+ROW_STEP = 1e-3  # in SDs of the noise, for a row's own slope and curvature
 
 
-class LikelihoodProblem(Problem):
-    """A sample is split into `parts`, one for each condition."""
+@dataclass(frozen=True, eq=False)
+class Likelihood:
+    """A model joined to its data, with finite-difference `steps` that suit the point `anchor`."""
 
-    flat = 1e-7
+    model: Model
+    sample: Sample
+    anchor: Array
+    steps: Array
+    moving: Array  # the parameters to differentiate by
+    precise: bool = False
 
-    @abstractmethod
-    def part_loglik(self, part: Sample, theta: Array) -> Array:
-        """The log-likelihood of one condition, for each row of its own working parameters."""
+    @classmethod
+    def near(cls, model: Model, sample: Sample, theta: Array) -> "Likelihood":
+        # Least squares finds the same curve whatever the size of the noise, so that can wait.
+        waits = model.curve is not None and model.least_squares(sample)
+        found = cls(model, sample, theta, theta, model.free & ~(model.spread & waits))
+        if model.curve is None:
+            return replace(found, steps=hessian_steps(found.cost, theta, model.bounds))
+        few = sample.thinned(SCREENING_ROWS) if model.function.pointwise else sample
+        bounds = model.bounds[0], np.where(model.spread, model.bounds[0], model.bounds[1])
+        steps = jacobian_steps(partial(model.predictor, sample=few), few.totals, theta, bounds)
+        return replace(found, steps=steps)
 
-    def split(self, sample: Sample) -> list[Sample]:
-        return [sample.columns(rows) for rows in self.data.by_condition()]
+    def of(self, conditions: list[int]) -> "Likelihood":
+        """The same for some of the conditions, given in order."""
+        if len(conditions) == len(self.anchor):
+            return self
+        sample = self.sample.take(np.r_[*(self.sample.slices[c] for c in conditions)])
+        return replace(
+            self, sample=sample, anchor=self.anchor[conditions], steps=self.steps[conditions]
+        )
 
     @cached_property
-    def parts(self) -> list[Sample]:
-        return self.split(self.data.sample)
+    def scoring(self) -> bool:
+        """Whether each row's slope and curvature are known in closed form."""
+        plain = self.model.family.scoring and self.sample.beyond is None
+        return plain and self.model.curve is not None and not self.moving[self.model.spread].any()
 
-    def nll(self, theta: Array, parts: list[Sample]) -> Array:
-        pairs = zip(parts, self.layout.index, strict=True)
-        return -np.sum([self.part_loglik(part, theta[:, index]) for part, index in pairs], axis=0)
+    def bounds(self, theta: Array) -> tuple[Array, Array]:
+        """The model's bounds, with the parameters that are not moving held where they are."""
+        lower, upper = self.model.bounds
+        return np.where(self.moving, lower, theta), np.where(self.moving, upper, theta)
+
+    def minimise(self, start: Array, tolerance: float, **options: Any) -> Descent:
+        options = {"mend": self.model.linear} | options
+        return descend(self, start, self.bounds(start), self.model.shared, tolerance, **options)
 
     def cost(self, theta: Array) -> Array:
-        return self.nll(theta, self.parts)
+        """Each condition's negative log-likelihood, up to a constant."""
+        model, sample = self.model, self.sample
 
-    @cached_property
-    def steps(self) -> Array:
-        return cost_steps(self.cost, self.theta, self.bounds)
+        def some(which: slice) -> tuple[Array]:
+            if self.scoring:
+                curve = model.predictor(theta[which], sample)
+                return (sample.totals(self._scored(theta[which], sample, curve)[0]),)
+            return (-sample.totals(model.log_terms(sample, model.arguments(theta[which], sample))),)
 
-    def shape(self, theta: Array) -> tuple[Array, Array, Array]:
-        return cost_shape(self.cost, theta, self.steps, self.bounds, precise=False)
+        return in_blocks(some, len(theta), sample.n if len(sample) == 1 else 1)[0]
 
-    @cached_property
-    def information(self) -> Array:
-        # A parameter on a bound stays there: the others' errors are those of that simpler model.
-        free, information = ~self.on_bound, np.diag(1e-4 / self.steps**2)
+    def __call__(self, theta: Array, which: Array) -> Local:
+        chosen = replace(self, sample=self.sample.sets(which)) if len(self.sample) > 1 else self
+        width = self.sample.n * (1 + self.moving.sum()) if len(self.sample) == 1 else 1
+        cost, slopes, bends = in_blocks(lambda part: chosen._local(theta[part]), len(theta), width)
+        columns, size = np.flatnonzero(self.moving), len(self.moving)
+        gradient, curvature = np.zeros((*cost.shape, size)), np.zeros((*cost.shape, size, size))
+        gradient[..., columns], curvature[..., columns[:, None], columns] = slopes, bends
+        return Local(cost, gradient, curvature)
 
-        def cost(rest: Array) -> Array:
-            theta = np.tile(self.theta, (len(rest), 1))
-            theta[:, free] = rest
-            return self.cost(theta)
+    def jacobian(self, theta: Array, sample: Sample) -> tuple[Array, Array]:
+        """The curve, and its derivatives shaped (points, the curve's moving parameters, rows)."""
+        model = self.model
+        # A step follows a nonlinear parameter down, and any parameter that grows a lot.
+        size, was = np.abs(theta), np.abs(self.anchor)
+        steps = np.where(~model.linear & (size > 0) & (size < was), size / was, 1) * self.steps
+        steps += LADDER[0] * np.maximum(size - was, 0)
+        columns = np.flatnonzero(self.moving & ~model.spread)
+        curve = partial(model.predictor, sample=sample)
+        value, changes, moves = jacobian(curve, theta, steps, model.bounds, columns, self.precise)
+        changes /= sample.per_row(moves)
+        return value, changes.swapaxes(0, 1)
 
-        if free.any():
-            bounds = self.bounds[0][free], self.bounds[1][free]
-            hessian = cost_shape(cost, self.theta[None, free], self.steps[free], bounds, True)[2]
-            information[np.ix_(free, free)] = np.nan_to_num(hessian[0], posinf=0, neginf=0)
-        return information
+    def _local(self, theta: Array) -> tuple[Array, Array, Array]:
+        model, sample = self.model, self.sample
+        if model.curve is None:
+            return self._by_differences(theta)
+        curve, design = self.jacobian(theta, sample)
+        if self.scoring:
+            cost, slope, bend = self._scored(theta, sample, curve)
+            return sample.totals(cost), _project(sample, design, slope), gram(sample, design, bend)
+        cost, slope, bend = self._by_row(theta, curve)
+        gradient = _project(sample, design, slope[..., 0])
+        curvature = gram(sample, design, bend[..., 0, 0])
+        if slope.shape[-1] == 2:  # the noise's parameter moves too
+            cross = _project(sample, design, bend[..., 0, 1])[..., None]
+            corner = sample.totals(bend[..., 1, 1])[..., None, None]
+            gradient = np.concatenate([gradient, sample.totals(slope[..., 1])[..., None]], axis=-1)
+            curvature = np.block([[curvature, cross], [cross.mT, corner]])
+        return sample.totals(cost), gradient, curvature
 
-    def maximise(
-        self, start: Array, parts: list[Sample], steps: Array, precise: bool
-    ) -> tuple[Array, Array, Array]:
-        def shape(theta: Array, sets: Array) -> tuple[Array, Array, Array]:
-            some = [part.sets(sets) for part in parts]
-            return cost_shape(lambda t: self.nll(t, some), theta, steps, self.bounds, precise)
+    def _scored(self, theta: Array, sample: Sample, curve: Array) -> tuple[Array, Array, Array]:
+        """Each row's cost, and its slope and expected curvature as the curve rises."""
+        family, noise = self.model.family, self.model.noise(theta[:1], sample)
+        residuals, per_unit = family.standardise(sample, curve, *noise)
+        if family.least_squares:
+            return residuals**2 / 2, residuals * -per_unit, per_unit**2
+        cost = -family.log_density(sample, curve, *noise)
+        return cost, -family.score(sample, curve, *noise), per_unit**2
 
-        return descend(shape, start, self.bounds, PRECISE if precise else RESAMPLE, len(parts[0]))
+    def _by_row(self, theta: Array, curve: Array) -> tuple[Array, Array, Array]:
+        """The same by finite differences, in the curve's height and in the noise's parameter."""
+        model, sample, last = self.model, self.sample, self.model.parameters[-1]
+        per_unit = model.family.standardise(sample, curve, *model.noise(theta, sample))[1]
+        point = np.stack(np.broadcast_arrays(curve, sample.per_row(theta[..., -1])), axis=-1)
+        # 1 / size matters once it nears 1 / the count, whereas a log has no units.
+        unit = 1 if last.transform == "log" else point[..., 1] + 1 / (1 + sample.y.mean())
+        room = np.maximum(curve - model.family.curve_range[0], 1e-100)
+        steps = ROW_STEP * np.stack(np.broadcast_arrays(np.minimum(1 / per_unit, room), unit), -1)
 
-    def polish(self, theta: Array) -> tuple[Array, float, bool]:
-        """Climb from a rough estimate to the maximum, choosing the steps again once there."""
-        for precise in (False, True):
-            steps = cost_steps(self.cost, theta, self.bounds)
-            found, cost, settled = self.maximise(theta[None], self.parts, steps, precise)
-            theta = found[0]
-        return theta, float(cost[0]), bool(settled[0])
+        def cost(points: Array) -> Array:
+            height, noise = np.moveaxis(points.reshape(-1, *point.shape), -1, 0)
+            noise = last.natural(noise) * (1 if sample.sigma is None else sample.sigma)
+            terms = model.log_terms(sample, [model.family.transform(height), noise])
+            return -terms.reshape(-1, sample.n)
 
-    def refit(self, sample: Sample) -> tuple[Array, Array]:
-        parts = self.split(sample)
-        theta, cost, settled = self.maximise(self.theta[None], parts, self.steps, precise=False)
-        emptied = np.any(np.broadcast_arrays(*(part.events == 0 for part in parts)), axis=0)
-        theta[emptied | ~np.isfinite(cost)] = np.nan
-        return theta, settled
+        lower = np.array([model.family.curve_range[0], last.lower if self.moving[-1] else -np.inf])
+        columns = np.arange(1 + self.moving[-1])
+        return hessian(cost, point, steps, (lower, np.full(2, np.inf)), columns, False)
 
-    def small_sample(self, quantity: Quantity | None) -> tuple[float, float]:
-        """The n and degrees of freedom of the normal sample that this fit is treated like.
+    def _by_differences(self, theta: Array) -> tuple[Array, Array, Array]:
+        def cost(points: Array) -> Array:
+            if len(self.sample) == 1:
+                return self.cost(points)
+            return np.vstack([self.cost(part) for part in points.reshape(-1, *theta.shape)])
 
-        The usual chi-squared cut-off is too lenient when the spread is estimated from few values.
-        For a normal mean the exact cut-off is known, and it serves the other models well too.
-        """
-        events: Array = np.array([part.events[0] for part in self.parts])
-        if len(self.layout.base) == 1:
-            return np.inf, np.inf
-        if self.layout.shared or quantity is None:
-            n = max(events.sum(), 2)
-            return n, max(n - self.k + 1, 1)
-        events = events.clip(2)
-        df: Array = np.maximum(events - len(self.layout.base) + 1, 1)
-        slope, index = self.gradient(quantity, self.theta), self.layout.index
-        variances = np.array([np.sum((slope[i] @ self.inverse[0][i]) ** 2) for i in index])
-        if not variances.any():
-            variances = np.isin(index, quantity.uses).max(axis=1).astype(float)
-        welch = satterthwaite(variances * events / df, df)
-        return welch * np.average(events / df, weights=variances), welch
+        columns = np.flatnonzero(self.moving)
+        return hessian(cost, theta, self.steps, self.model.bounds, columns, self.precise)
 
-    def independent_interval(self, quantity: Quantity, level: float) -> Interval:
-        n, df = self.small_sample(quantity)
-        t = special.stdtrit(df, (1 + level) / 2)
-        cutoff = t if np.isinf(df) else np.sqrt(n * np.log1p(t**2 / df))
-        return Interval(*profile_limits(self, quantity, cutoff), "profile likelihood")
 
-    def is_location(self, quantity: Quantity) -> bool:
-        """Whether this is a normal mean or a difference of two, for which t is exact."""
-        return False
+def _project(sample: Sample, design: Array, values: Array) -> Array:
+    """Each condition's weighted sum of the Jacobian times a value for each row."""
+    weighted = sample.weights * values
+    if len(sample.firsts) > 1:
+        return np.add.reduceat(design * weighted[:, None], sample.firsts, axis=-1).mT
+    return (weighted @ design[0].T)[:, None] if len(design) == 1 else weighted[:, None] @ design.mT
 
-    @cached_property
-    def left_out(self) -> Jackknife:
-        return jackknife(self)
 
-    def grouped_covariance(self) -> Array:
-        theta, strata, _ = self.left_out
-        shifts = [np.sqrt(1 - 1 / len(m)) * (theta[m] - theta[m].mean(axis=0)) for m in strata]
-        return np.concatenate(shifts).T @ np.concatenate(shifts)
-
-    def interval(self, quantity: Quantity, level: float) -> Interval:
-        if self.data.group is None:
-            return self.independent_interval(quantity, level)
-        theta, strata, rows = self.left_out
-        values = quantity(self.natural(np.vstack([self.theta, theta])))
-        least, most = self.layout.range(quantity)
-        if not quantity.plain:  # such as a mean lifetime, which is positive wherever we look
-            far = 30 * theta.std(axis=0) * np.random.default_rng(0).normal(size=(64, self.k))
-            probes = quantity(
-                self.natural(np.clip(self.theta + far * len(theta) ** 0.5, *self.bounds))
-            )
-            least = least if (probes < 0).any() else 0
-
-        # Work on a scale without edges, where the estimate is nearer to normal.
-        there, back = (
-            (special.logit, special.expit) if (least, most) == (0, 1) else (np.log, np.exp)
-        )
-        if least != 0 or not np.isfinite(there(values)).all():
-            there = back = np.positive
-        estimate = there(values[0])
-        se, df = jackknife_error(there(values[1:]), estimate, strata, rows)
-        reach = special.stdtrit(df, (1 + level) / 2) * se
-        ends = back(estimate + np.array([-reach, reach])) if reach < np.inf else [-np.inf, np.inf]
-        lower, upper = np.clip(ends, least, most)
-        if self.kind == "mass" or quantity.function is None and not self.is_location(quantity):
-            # A few groups can agree by luck, which cannot beat having independent observations.
-            alone = self.independent_interval(quantity, level)
-            if alone.lower <= lower and upper <= alone.upper:
-                return alone
-            lower, upper = min(lower, alone.lower), max(upper, alone.upper)
-        return Interval(lower, upper, "t, jackknife over groups")
+def gram(sample: Sample, design: Array, values: Array) -> Array:
+    """The same for the Jacobian times itself."""
+    if len(sample.firsts) == 1 and len(design) > 1:
+        return ((design * (sample.weights * values)[:, None]) @ design.mT)[:, None]
+    rows = [_project(sample, design * design[:, j, None], values) for j in range(design.shape[1])]
+    return np.stack(rows, axis=-1) if rows else np.zeros((len(values), len(sample.firsts), 0, 0))

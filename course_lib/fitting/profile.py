@@ -1,222 +1,217 @@
-"""Profile intervals: move a quantity, refit everything else, and stop where the fit gets poor."""
+"""Profiles: move a quantity, refit everything else, and stop where the fit gets poor.
 
-from collections.abc import Iterator
+Each limit is a `Path`. All the paths on one `Surface` are refitted together, as one array.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
-from scipy.optimize import brentq
 
-from .arrays import Array
-from .descent import descend
-from .parameters import Quantity
-from .problem import Problem
+from .arrays import Array, finite_or
+from .likelihood import Likelihood
+from .newton import CLOSE, Local, descend
+from .path import ARRIVED, AT_ZERO, FROM_AFAR, NEAR_ZERO, Path, Point
+from .quantities import Quantity
+from .solution import Solution
+from .uncertainty import one_sign
 
-# A limit this many times further out than the estimate or its error is reported as infinite.
-REACH = 1e3
-LOG_REACH = 50.0
-
-
-# Fractions of the estimate by which a path creeps up on zero: beyond zero may lie another branch
-# of the model, such as Km < 0, and a long stride would land on it unawares.
-TOWARDS_ZERO = np.array([0.3, 0.1, 1e-2, 1e-3, *np.geomspace(1e-4, 1e-28, 9), 0])
+STIFF = 100  # a derived quantity is held to this fraction of the last step, for each unit of loss
+MOST_REFITTED = 8  # with more conditions, those not asked about count by their curvature alone
 
 
-def profile_limits(problem: Problem, quantity: Quantity, cutoff: float) -> tuple[float, float]:
-    """The values at which the square root of twice the log-likelihood lost reaches `cutoff`."""
-    j = quantity.uses[0]
-    if quantity.function is None and problem.natural_slopes()[j].nonzero()[0].tolist() == [j]:
-        path = _Path(problem, problem.theta, None, j)
-        ends = np.array([path.limit(side, cutoff) for side in (-1, 1)])
-        lower, upper = np.sort(problem.layout.parameters[j].natural(ends))
-        return lower, upper
-
-    limits = [_derived_limit(problem, problem.theta, quantity, side, cutoff) for side in (-1, 1)]
-    if problem.tangled.any() and quantity.function is not None:
-        # An estimate that has run off is a poor place to set out from, so try the other end too.
-        plausible = problem.plausible_fits(cutoff)
-        values = np.nan_to_num(quantity(problem.natural(plausible)), nan=limits[0])
-        if values.min() < limits[0]:
-            limits[0] = _derived_limit(problem, plausible[values.argmin()], quantity, -1, cutoff)
-        if values.max() > limits[1]:
-            limits[1] = _derived_limit(problem, plausible[values.argmax()], quantity, 1, cutoff)
-    return limits[0], limits[1]
+@dataclass(frozen=True, eq=False)
+class Request:
+    quantity: Quantity
+    cutoffs: Array  # for each limit, the loss at which to stop: negative to look below the estimate
+    holds: bool  # whether to hold the size of the noise at its estimate
 
 
-def _derived_limit(
-    problem: Problem, start: Array, quantity: Quantity, side: int, cutoff: float
-) -> float:
-    # A quantity is held at a value by solving for one parameter, the pivot. If a bound stops the
-    # pivot too soon, another can go on.
-    pull = np.abs(problem.gradient(quantity, start)) * problem.spread_at(start)
-    limits = []
-    for pivot in np.argsort(-pull)[: max(np.count_nonzero(pull), 1)]:
-        path = _Path(problem, start, quantity, int(pivot))
-        limits.append(path.limit(side, cutoff))
-        if not path.met_bound:
-            break
-    return max(limits) if side > 0 else min(limits)
+class Surface:
+    """The likelihood of the conditions that a quantity depends on."""
+
+    def __init__(self, solution: Solution, conditions: Any, holds: bool) -> None:
+        model, count, self.others = solution.model, len(solution.theta), None
+        self.solution, self.moving = solution, model.free & ~(model.spread & holds)
+        few = model.shared.any() and count <= MOST_REFITTED
+        self.conditions = list(range(count)) if few else sorted(conditions)
+        self.theta = solution.gather("theta", self.conditions)
+        self.parts: list[tuple[Likelihood, slice]] = [
+            (replace(part.estimate.likelihood.of(own), moving=self.moving), at)
+            for part, own, at in solution.split(self.conditions)
+        ]
+        self.bounds = self.parts[0][0].bounds(self.theta)
+        if model.shared.any() and len(self.conditions) < count:
+            # The others balance these conditions' slope, and add the curvature that they leave.
+            hessian, own = solution.estimates[0].hessian, solution.estimates[0].covariance.own
+            left = np.delete(hessian - hessian @ own @ own.mT @ hessian, self.conditions, axis=0)
+            slope = -self(self.theta[None], np.arange(1)).gradient[0].sum(axis=0)
+            self.others = slope * model.shared, left.sum(axis=0) * np.outer(*[model.shared] * 2)
+
+    def cost(self, theta: Array) -> Array:
+        total = sum(part.cost(theta[:, at]).sum(axis=1) for part, at in self.parts)
+        return finite_or(total + (self._others(theta)[0] if self.others else 0), np.inf)
+
+    def __call__(self, theta: Array, which: Array) -> Local:
+        found = [part(theta[:, at], which)[:3] for part, at in self.parts]
+        local = Local(*(np.concatenate(pieces, axis=1) for pieces in zip(*found, strict=True)))
+        for total, extra in zip(local, self._others(theta) if self.others else (), strict=False):
+            total[:, 0] += extra
+        return local
+
+    def _others(self, theta: Array) -> tuple[Array, Array, Array]:
+        (slope, hessian), move = self.others or (), theta[:, 0] - self.theta[0]
+        return np.sum(move * (slope + move @ hessian / 2), axis=1), slope + move @ hessian, hessian
+
+    def losses(self, theta: Array) -> Array:
+        costs = self.cost(np.vstack([self.theta[None], theta]))
+        return np.sqrt(2 * np.maximum(costs[1:] - costs[0], 0))
+
+    def path(self, start: Point, slope: Array, cutoff: float, edges: Any, pauses: tuple) -> Any:
+        """A path that sets out by the errors at the estimate, and which way the others then move."""
+        solution, size = self.solution, abs(start.value)
+        parts = solution.split(self.conditions)
+        moves = np.vstack(
+            [p.estimate.covariance.take(own).times(slope[at]) for p, own, at in parts]
+        )
+        least = np.linalg.norm(slope * solution.gather("stride", self.conditions)) or size or 1.0
+        se = max(np.sqrt(abs(np.sum(moves * slope))), least)
+        longest = max(3 * size, 30 * least) if pauses else np.clip(se, 2, 100)
+        if size and (slope * solution.gather("unidentifiable", self.conditions)).any():
+            longest, pauses = (
+                (size / 2, FROM_AFAR) if pauses else (1.0, ())
+            )  # its errors are no guide
+        step = np.sign(cutoff) * min(abs(cutoff) * se, longest)
+        return Path(start, step, abs(cutoff), edges[int(cutoff > 0)], pauses), moves / se**2
+
+    def follow(self, begun: list[Any], refit: Any) -> list[Path]:
+        """Take every path to its limit. `refit` gives the value and fit at which each comes to rest."""
+        paths, tangents = zip(*begun, strict=True)
+        for _ in range(100):
+            if not (which := [i for i, path in enumerate(paths) if np.isnan(path.limit)]):
+                break
+            guesses = np.array([paths[i].guesses(tangents[i]) for i in which])
+            guesses = np.clip(finite_or(guesses, guesses[:, :1]), *self.bounds)
+            values, theta = refit(which, [paths[i] for i in which], guesses)
+            for i, *point in zip(which, values, self.losses(theta), theta, strict=True):
+                paths[i].record(Point(*point))
+        for path in paths:
+            path.limit = path.inside.value if np.isnan(path.limit) else path.limit
+        return list(paths)
+
+    def best(self, guesses: Array, penalty: Any = None) -> Array:
+        """For each path, the best of its guesses."""
+        flat = guesses.reshape(-1, *self.theta.shape)
+        costs = self.cost(flat).reshape(len(guesses), -1) + (penalty(flat) if penalty else 0)
+        return guesses[np.arange(len(guesses)), finite_or(costs, np.inf).argmin(axis=1)]
 
 
-class _Path:
-    """The best fits with a quantity, or else the working parameter `pivot`, held at each value."""
-
-    def __init__(
-        self, problem: Problem, theta: Array, quantity: Quantity | None, pivot: int
-    ) -> None:
-        self.problem, self.quantity, self.pivot = problem, quantity, pivot
-        self.best = problem.cost(problem.theta[None])[0]
-        if quantity is None:
-            self.centre, slope = theta[pivot], np.eye(len(theta))[pivot]
-            self.range = problem.bounds[0][pivot], problem.bounds[1][pivot]
+def profile_limits(solution: Solution, requests: list[Request]) -> dict[Request, Array]:
+    model, limits, together = solution.model, {}, {}
+    for request in requests:
+        if (j := request.quantity.column) is None:
+            limits[request] = _derived_limits(solution, request)
         else:
-            self.centre = float(quantity(problem.natural(theta)))
-            slope, self.range = problem.gradient(quantity, theta), (-np.inf, np.inf)
-        self.is_log = quantity is None and problem.layout.parameters[pivot].scale == "log"
-        self.nudge = np.linalg.norm(slope * problem.spread_at(theta)) or abs(self.centre) or 1.0
-        self.se, self.tangent = self.nudge, np.zeros(len(theta))
-        if theta is problem.theta:
-            self.se = max(np.linalg.norm(slope @ problem.inverse[0]), self.nudge)
-            self.tangent = problem.covariance @ slope / self.se**2
-        uses = quantity.uses if quantity else (pivot,)
-        self.free = problem.layout.linked(uses) & (np.arange(len(theta)) != pivot)
-        self.unused = self.free & ~np.isin(range(len(theta)), uses)
-        self.met_bound = False
-        self.fits = {self.centre: theta}
-        self.losses = {self.centre: 0.0}
+            conditions = (
+                range(len(solution.theta)) if model.shared[j] else request.quantity.conditions
+            )
+            together.setdefault((tuple(conditions), request.holds), []).append(request)
+    for (conditions, holds), batch in together.items():
+        places = [(*one.quantity.place, cutoff) for one in batch for cutoff in one.cutoffs]
+        paths = _parameter_paths(Surface(solution, conditions, holds), places)
+        for one, ends in zip(batch, np.reshape([p.limit for p in paths], (-1, 2)), strict=True):
+            limits[one] = np.sort(model.parameters[one.quantity.column].natural(ends))
+    return limits
 
-    def limit(self, side: int, cutoff: float) -> float:
-        edge, inside = self.range[side > 0], self.centre
-        for value in self._outwards(side, cutoff):
-            value = float(np.clip(value, *self.range))
-            if (crossing := self._crossing(inside, value, cutoff)) is not None:
-                # A path that ends only because a parameter overflows has no end.
-                overflow = np.abs(self._nearest(crossing)).max() > 1e150
-                return edge if overflow and abs(crossing) > 10 * abs(self.centre) else crossing
-            inside = value
-            if value == edge:
-                break
-        return edge
 
-    def _crossing(self, inside: float, beyond: float, cutoff: float) -> float | None:
-        """Where the loss reaches the cut-off between the two, or None if it does not."""
+def plausible(surface: Surface, conditions: list[int], cutoff: float) -> Array:
+    """The fits that the profiles of these conditions' parameters pass through, within a cut-off."""
+    columns = np.flatnonzero(surface.moving & ~surface.solution.model.spread)
+    places = [(c, j, side * cutoff) for c in conditions for j in columns for side in (-1, 1)]
+    points = [point for path in _parameter_paths(surface, places) for point in path.trail]
+    return np.array([point.theta for point in points if point.loss < (1 + ARRIVED) * cutoff])
 
-        def excess(value: float) -> float:
-            return round(self._loss(value, cutoff) - cutoff, 6)  # zero ends the search
 
-        width, root = abs(beyond - inside), None
-        for _ in range(4):
-            if excess(beyond) <= 0:
-                return None
-            root = brentq(excess, inside, beyond, xtol=1e-7 * width, maxiter=40, disp=False)
-            smooth = abs(excess(root)) < 1e-3
-            near_zero = 1e-5 * min(self.nudge, abs(self.centre)) + 1e-6 * width * (beyond == 0)
-            if not smooth and abs(root) < near_zero and not self.is_log:
-                return 0.0  # the model is undefined at zero or beyond it
-            # A refit may have lost its way, or be in the wrong valley: look about before stopping.
-            past = root + 0.02 * (beyond - root)
-            rescued = self.problem.rugged and self._look_about(past, cutoff)
-            if smooth and not rescued:
-                break
-            inside = past if rescued else inside
-            self.losses = {v: loss for v, loss in self.losses.items() if loss <= cutoff}
-        return root
+def _parameter_paths(surface: Surface, places: list[tuple[int, int, float]]) -> list[Path]:
+    """Follow each (condition, column, cut-off) to its limit on the working scale."""
+    model, theta, begun = surface.solution.model, surface.theta, []
+    held = np.zeros((len(places), *theta.shape), bool)
+    for mask, (condition, j, cutoff) in zip(held, places, strict=True):
+        c, log = surface.conditions.index(condition), model.parameters[j].transform == "log"
+        mask[c, j], pauses = True, () if log else AT_ZERO if model.linear[j] else NEAR_ZERO
+        edges = np.array(model.bounds)[:, j]
+        begun.append(surface.path(Point(theta[c, j], 0, theta), 1.0 * mask, cutoff, edges, pauses))
+        mask[:, j] |= model.shared[j]
 
-    def _outwards(self, side: int, cutoff: float) -> Iterator[float]:
-        size = 1.0 if self.is_log else abs(self.centre)
-        distance = min(1.1 * cutoff * self.se, max(3 * size, 30 * self.nudge))
-        distance = min(distance, 2.0) if self.is_log else distance
-        reach = LOG_REACH if self.is_log else REACH * max(size, distance) * max(1, cutoff / 2)
-        if size and self.problem.tangled[self.pivot]:  # its errors are no guide to a stride
-            distance = min(distance, size / 2)
-        towards_zero = side * self.centre < 0 and not self.is_log
-        while distance < 2 * reach:
-            if towards_zero and distance > 0.7 * size:
-                towards_zero = False
-                yield from self.centre * TOWARDS_ZERO
-                distance = max(distance, 1.5 * size)
-            yield self.centre + side * distance
-            distance *= 2
+    def refit(which: list[int], paths: list[Path], guesses: Array) -> tuple[Array, Array]:
+        values = np.array([path.value for path in paths])
+        start = surface.best(np.where(held[which, None], values[:, None, None, None], guesses))
+        lower, upper = (np.where(held[which], start, bound) for bound in surface.bounds)
+        return values, descend(
+            surface, start, (lower, upper), model.shared, CLOSE, model.linear
+        ).theta
 
-    def _loss(self, value: float, cutoff: float, guesses: Array | None = None) -> float:
-        if value not in self.losses or guesses is not None:
-            theta, cost = self._best_at(value, self._guesses(value) if guesses is None else guesses)
-            self.losses[value] = min(np.sqrt(2 * max(cost - self.best, 0)), 10 * cutoff)
-            if self.losses[value] < (1.5 if guesses is None else 1) * cutoff:
-                self.fits[value] = theta
-                if self.quantity is None:
-                    self.problem.visited.append((self.losses[value], theta))
-        return self.losses[value]
+    return surface.follow(begun, refit)
 
-    def _look_about(self, value: float, cutoff: float) -> bool:
-        """Whether starts scattered far and wide find a plausible fit at this value."""
-        rng = np.random.default_rng(0)
-        scatter = np.exp(rng.normal(size=(40, len(self.free))) * self.free)
-        guesses = np.array([self._nearest(value), self.problem.theta]).repeat(20, axis=0) * scatter
-        return self._loss(value, cutoff, np.clip(guesses, *self.problem.bounds)) < cutoff
 
-    def _nearest(self, value: float) -> Array:
-        return self.fits[min(self.fits, key=lambda known: abs(known - value))]
+def _derived_limits(solution: Solution, request: Request) -> Array:
+    """A function or contrast is held by a stiff spring: wherever it rests is on its profile.
 
-    def _best_at(self, value: float, guesses: Array) -> tuple[Array, float]:
-        problem, free = self.problem, self.free
-        starts = problem.improved(np.array([self._held(g, value) for g in guesses]), self.unused)
-        costs = problem.cost(starts)
-        costs[np.isnan(costs)] = np.inf
-        start = starts[np.argmin(costs)]
-        if not free.any() or not np.isfinite(costs.min()):
-            return start, costs.min()
+    One that keeps its sign is followed as a log.
+    """
+    wanted, cutoff = request.quantity, request.cutoffs[1]
+    surface, sign = Surface(solution, wanted.conditions, request.holds), one_sign(solution, wanted)
+    own, starts = (
+        [surface.conditions.index(c) for c in wanted.conditions],
+        np.array([surface.theta] * 2),
+    )
+    if solution.gather("unidentifiable", wanted.conditions).any():
+        # An estimate that has run off is a poor place to set out from: go as far as is known.
+        fits = plausible(surface, wanted.conditions, cutoff)
+        values = finite_or(wanted(fits[:, own]), solution.value(wanted))
+        starts, sign = fits[[values.argmin(), values.argmax()]], 0
 
-        def whole(rest: Array) -> Array:
-            theta = start.copy()
-            theta[free] = rest
-            return problem.improved(self._held(theta, value)[None], self.unused)[0]
+    def measure(theta: Array) -> Array:
+        return np.log(sign * wanted(theta[:, own])) if sign else wanted(theta[:, own])
 
-        def shape(rest: Array, _: Array) -> tuple[Array, Array, Array]:
-            theta = whole(rest[0])
-            cost, gradient, hessian = problem.shape(theta[None])
-            chain = np.eye(len(theta))[:, free]
-            if self.quantity is not None:
-                slope = problem.gradient(self.quantity, theta)
-                chain[self.pivot] = -slope[free] / slope[self.pivot]
-            return cost, gradient @ chain, chain.T @ hessian @ chain
+    def slopes(theta: Array) -> Array:
+        full = np.zeros(theta.shape)
+        full[:, own] = solution.gradient(wanted, theta[:, own])
+        return finite_or(full / wanted(theta[:, own])[:, None, None]) if sign else full
 
-        bounds = problem.bounds[0][free], problem.bounds[1][free]
-        rest, cost, _ = descend(shape, start[None, free], bounds, 1e-8)
-        return whole(rest[0]), cost[0]
+    def refit(_: list[int], paths: list[Path], guesses: Array) -> tuple[Array, Array]:
+        targets = np.array([[path.value] for path in paths])
+        steps = np.abs(targets - [[path.trail[-2:][0].value] for path in paths])
+        steps = steps if sign else np.minimum(steps, np.where(targets, np.abs(targets), np.inf))
 
-    def _guesses(self, value: float) -> Array:
-        """The nearest fit so far, and where the path would lead if straight, or a power law."""
-        near, *others = sorted(self.fits, key=lambda known: abs(known - value))
-        theta = self.fits[near]
-        guesses = [theta, theta + self.tangent * (value - near)]
-        if others:
-            before = self.fits[others[0]]
-            guesses.append(theta + (theta - before) * (value - near) / (near - others[0]))
-            power = np.log(np.divide(value, near)) / np.log(np.divide(near, others[0]))
-            guesses.append(theta * (theta / before) ** power)
-        else:
-            guesses.append(theta * np.divide(value, near))
-        return np.clip(np.where(np.isfinite(guesses), guesses, theta), *self.problem.bounds)
+        def sprung(theta: Array, some: Array) -> Local:
+            (cost, gradient, hessian, _), stiffness = (
+                surface(theta, some),
+                STIFF * cutoff / steps[some],
+            )
+            stretch = (measure(theta)[:, None] - targets[some]) * stiffness
+            tie = slopes(theta) * stiffness[..., None]
+            cost[:, :1] += stretch**2 / 2
+            return Local(cost, gradient + tie * stretch[..., None], hessian, tie)
 
-    def _held(self, theta: Array, value: float) -> Array:
-        """Change the pivot so that the quantity has this value; NaN if it cannot."""
-        theta, j, problem = theta.copy(), self.pivot, self.problem
-        if self.quantity is None:
-            theta[j] = value
-            return theta
-        error = self.quantity(problem.natural(theta)) - value
-        slope = problem.gradient(self.quantity, theta)[j]
-        for _ in range(40):  # the secant method
-            if abs(error) <= 1e-9 * min(self.nudge, abs(value) or np.inf) + 1e-14 * abs(value):
-                return theta
-            was, was_error = theta[j], error
-            theta[j] = np.clip(was - error / slope, problem.bounds[0][j], problem.bounds[1][j])
-            self.met_bound |= theta[j] in (problem.bounds[0][j], problem.bounds[1][j])
-            for _ in range(30):  # back off from an overshoot
-                error = self.quantity(problem.natural(theta)) - value
-                if abs(error) < abs(was_error) or theta[j] == was:
-                    break
-                theta[j] = (theta[j] + was) / 2
-            if not abs(error) < abs(was_error):
-                break
-            slope = (error - was_error) / (theta[j] - was)
-        return theta if abs(error) < 1e-6 * self.nudge else theta * np.nan
+        start = surface.best(
+            guesses,
+            lambda all: ((measure(all).reshape(len(paths), -1) - targets) * cutoff / steps) ** 2,
+        )
+        found = descend(sprung, start, surface.bounds, solution.model.shared, CLOSE, surface.moving)
+        return measure(found.theta), found.theta
+
+    points = map(Point, measure(starts), np.minimum(surface.losses(starts), cutoff), starts)
+    edges, pauses = (
+        ((-np.inf, np.inf), ())
+        if sign
+        else (wanted.range, NEAR_ZERO if wanted.range[0] == 0 else AT_ZERO)
+    )
+    each = zip(points, slopes(starts), request.cutoffs, strict=True)
+    ends = np.array(
+        [
+            p.limit
+            for p in surface.follow([surface.path(*one, edges, pauses) for one in each], refit)
+        ]
+    )
+    return np.sort(sign * np.exp(ends)) if sign else ends

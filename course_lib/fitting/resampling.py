@@ -1,43 +1,25 @@
-"""Drawing and refitting many data sets, a block at a time so that memory stays small."""
+"""Refitting many data sets, a block at a time so that memory stays small."""
 
-from collections.abc import Callable, Iterator
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cached_property
 from numbers import Real
-from typing import NamedTuple
+from typing import Any
 
 import numpy as np
+from tqdm import tqdm
 
 from ..errors import DataError
-from .arrays import Array, Sample
-from .observations import Observations
-from .problem import Problem
-from .progress import progress
+from .arrays import BLOCK, Array, positions
+from .data import Design
+from .solve import Estimate, refit
 
 MAX_RESAMPLES = 1_000_000
 MAX_DRAWS = 20_000_000_000  # resamples times observations
-BLOCK = 100_000  # numbers in a block: small enough to stay in the processor's cache
 MAX_LEFT_OUT = 1000  # past this the jackknife leaves out random batches, to keep its time linear
-
-
-@dataclass(frozen=True)
-class Units:
-    """The independent units (groups, or else rows), and the strata that they are drawn within.
-
-    Conditions are the strata, unless a group spans several of them, as in a paired design.
-    """
-
-    of_row: Array
-    stratum: Array
-
-    @classmethod
-    def of(cls, data: Observations) -> "Units":
-        of_row = np.arange(data.n) if data.group is None else data.group
-        stratum = np.zeros(of_row.max() + 1, int)
-        stratum[of_row] = data.condition
-        return cls(of_row, stratum * (stratum[of_row] == data.condition).all())
-
-    def members(self) -> list[Array]:
-        return [np.flatnonzero(self.stratum == s) for s in range(self.stratum.max() + 1)]
+DELAY_SECONDS = 2.0  # work must have lasted this long before a progress bar appears
 
 
 def checked_count(count: float, n: int) -> int:
@@ -50,56 +32,88 @@ def checked_count(count: float, n: int) -> int:
     return int(count)
 
 
-def blocks(count: int, n: int) -> Iterator[Array]:
-    """Split the numbers up to `count` into blocks, with a progress bar if they take a while."""
+@contextmanager
+def progress(doing: str, total: int) -> Iterator[Callable[[int], Any]]:
+    """Yield a function to call with each amount of work done. Ctrl-C ends it with one line."""
+    layout = "{desc}: {percentage:3.0f}% |{bar:30}| {remaining} left"
+    options = {"delay": DELAY_SECONDS, "leave": False, "bar_format": layout, "file": sys.stdout}
+    try:
+        with tqdm(desc=doing, total=total, **options) as bar:
+            yield bar.update
+    except KeyboardInterrupt as interrupt:
+        # IPython shows these lines in place of a traceback through the library.
+        interrupt._render_traceback_ = lambda: [f"{doing} was interrupted."]  # type: ignore
+        raise
+
+
+def blocks(count: int, n: int, done: Callable[[int], Any] = int) -> Iterable[Array]:
+    """Split the numbers up to `count` into blocks of data sets with n observations each."""
     size = max(BLOCK // n, 4 if n <= 10 * BLOCK // 4 else 1)
-    for first in progress(range(0, count, size), "Refitting"):
+    for first in range(0, count, size):
         yield np.arange(first, min(first + size, count))
+        done(min(size, count - first) * n)
 
 
-def refit_all(problem: Problem, draw: Callable[[Array], Sample], count: int) -> tuple[Array, Array]:
-    theta, settled = zip(
-        *(problem.refit(draw(b)) for b in blocks(count, problem.data.n)), strict=True
-    )
-    return np.concatenate(theta), np.concatenate(settled)
+@dataclass(frozen=True, eq=False)
+class Units:
+    """The independent units (groups, or else rows), and the strata that they are drawn within.
+
+    Conditions are the strata, unless a group spans several of them, as in a paired design.
+    """
+
+    of_row: Array
+    stratum: Array
+    paired: bool
+
+    @classmethod
+    def of(cls, design: Design) -> "Units":
+        of_row = design.group if design.groups else np.arange(len(design.condition))
+        stratum = np.zeros(of_row.max() + 1, int)
+        stratum[of_row] = 0 if design.paired else design.condition
+        return cls(of_row, stratum, design.paired)
+
+    @cached_property
+    def members(self) -> list[Array]:
+        return positions(self.stratum)
+
+    @cached_property
+    def batch(self) -> Array:
+        """For each unit, the one with which the jackknife leaves it out: usually itself."""
+        each, batch = max(MAX_LEFT_OUT // len(self.members), 20), np.arange(len(self.stratum))
+        for members in (members for members in self.members if len(members) > each):
+            batch[members] = members[np.random.default_rng(0).permutation(len(members)) % each]
+        return batch
+
+    def drawer(self, wanted: Array) -> Callable[[int, np.random.Generator], Array]:
+        """A function that says how many times each of so many resamples draws each of these units."""
+        strata = [self.members[s] for s in np.unique(self.stratum[wanted])]
+        order = np.argsort(units := np.concatenate(strata))
+        columns = order[np.searchsorted(units, wanted, sorter=order)]
+        in_order = np.array_equal(units, wanted)
+
+        def draw(size: int, rng: np.random.Generator) -> Array:
+            counts = []
+            for n in map(len, strata):
+                drawn = rng.integers(n, size=(size, n))
+                drawn += n * np.arange(size)[:, None]
+                counts.append(np.bincount(drawn.ravel(), minlength=size * n).reshape(size, n))
+            return np.hstack(counts, dtype=float)[:, slice(None) if in_order else columns]
+
+        return draw
 
 
-def row_resampler(data: Observations, rng: np.random.Generator) -> Callable[[Array], Sample]:
-    units, sample = Units.of(data), data.sample
-    members = units.members()
-    column = np.argsort(np.concatenate(members))[units.of_row]
-    in_order = np.array_equal(column, np.arange(data.n))
+def jackknife(estimate: Estimate, units: Units) -> tuple[Array, Array]:
+    """The units of an estimate, and how far each pulls it, found by leaving each out in turn.
 
-    def times_drawn(size: int, n: int) -> Array:
-        drawn = rng.integers(n, size=(size, n))
-        drawn += n * np.arange(size)[:, None]
-        return np.bincount(drawn.ravel(), minlength=size * n).reshape(size, n)
-
-    def draw(block: Array) -> Sample:
-        counts = np.concatenate([times_drawn(len(block), len(m)) for m in members], 1, dtype=float)
-        return replace(sample, weights=counts if in_order else counts[:, column])
-
-    return draw
-
-
-class Jackknife(NamedTuple):
-    theta: Array  # the working estimates with each unit left out in turn
-    strata: list[Array]  # the units of each stratum
-    rows: Array  # how many rows each unit has
-
-
-def jackknife(problem: Problem) -> Jackknife:
-    units, sample = Units.of(problem.data), problem.data.sample
-    if len(units.stratum) > MAX_LEFT_OUT:
-        each = MAX_LEFT_OUT // len(units.members())
-        batch = np.zeros_like(units.stratum)
-        for s, members in enumerate(units.members()):
-            batch[members] = s * each + np.random.default_rng(0).permutation(len(members)) % each
-        used, batch = np.unique(batch, return_inverse=True)
-        units = Units(batch[units.of_row], used // each)
-
-    def leave_out(block: Array) -> Sample:
-        return replace(sample, weights=(units.of_row != block[:, None]).astype(float))
-
-    theta = refit_all(problem, leave_out, len(units.stratum))[0]
-    return Jackknife(theta, units.members(), np.bincount(units.of_row))
+    The pulls are scaled so that their squares sum to the variance.
+    """
+    sample, of_row = estimate.sample, units.batch[units.of_row[estimate.sample.row]]
+    left_out, theta = np.unique(of_row), []
+    for block in blocks(len(left_out), sample.n):
+        weights = (of_row != left_out[block, None]).astype(float)
+        theta.append(refit(estimate, replace(sample, weights=weights))[0])
+    pulls = np.concatenate(theta)
+    for members in positions(np.unique(units.stratum[left_out], return_inverse=True)[1]):
+        shifts = pulls[members].mean(axis=0) - pulls[members]
+        pulls[members] = np.sqrt(1 - 1 / len(members)) * shifts if len(members) > 1 else 0
+    return left_out, pulls

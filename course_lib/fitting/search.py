@@ -1,222 +1,224 @@
-"""Finding the right valley: screen many starts cheaply, then let SciPy descend from the best.
+"""Finding the right valley for one condition: screen many starts cheaply, then descend from the best.
 
-Every start is built from the data or from the user's start, so the search is the same in any units.
-It is seeded, so it is also the same every time.
+Each search returns its minima as rows of working parameters: the one to report first, and the one
+that the user's start led to last.
 """
 
-from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
-from scipy.optimize import leastsq
+from scipy.optimize import minimize
 
-from .arrays import EPSILON, Array
-from .user_function import UserFunction
+from ..errors import DataError, listed
+from .arrays import Array, finite_or
+from .families import FAMILIES
+from .likelihood import Likelihood
+from .model import Model
+from .newton import CLOSE, NEGLIGIBLE, PRECISE, newton_step
+from .parameters import Parameter
+from .sample import Sample
+from .starts import SCREENING_ROWS, candidates
 
-BETTER_FOUND = "Your start led to a worse fit. A wider search found this better one."
-SCREENING_ROWS, ALL = 400, slice(None)
-RANKS = (0, 1, 2, 4, 7, 11, 16, 24, 36, 54, 80, 120)  # the very best often share one valley
-AS_GOOD = 3.84  # twice the log-likelihood by which fits can differ and both be plausible
-
-
-def candidates(function: UserFunction, x: Array, y: Array, count: int) -> Array:
-    """The user's start, then starts scattered around it, then starts on the scales of the data."""
-    rng = np.random.default_rng(0)
-    shape = (count, len(function.start))
-    known = np.unique(x)
-    span = np.ptp(known) or np.abs(known[0]) or 1.0
-    finest = max(np.diff(known).min(initial=span), span * 1e-9)
-    length = finest * (5 * span / finest) ** rng.random(shape)
-    place = np.interp(rng.random(shape), np.linspace(0, 1, len(known)), known)
-    height = np.quantile(y, rng.random(shape))
-    number = 10 ** rng.uniform(-1, 1, shape)
-    # What a parameter tends to be: a time constant, a rate, a midpoint or a pure number. More
-    # rarely a plateau, a fraction, a log dose, a slope or a variance.
-    kinds = [length, 1 / length, place, number] * 3 + [height, height, number / (1 + number)]
-    kinds += [np.log10(np.abs(place) + (place == 0)), place * number, number / height]
-    kinds += [height / length, length**2, length**-2]
-    tries = np.nan_to_num(
-        np.choose(rng.integers(len(kinds), size=shape), kinds), posinf=1, neginf=1
-    )
-    tries *= np.where(rng.random(shape) < 0.15, -1, 1)
-
-    widths = 10 ** rng.uniform(-1.3, 0.5, (count, 1))
-    scattered = function.start * np.exp(widths * rng.normal(size=shape))
-    scattered[0] = function.start
-    usable = (np.arange(count)[:, None] % 5 < 3) & np.isfinite(scattered)
-    usable[1:] &= function.start != 0
-    tries = np.where(usable, scattered, tries)
-    lower, upper = function.lower, function.upper
-    within = lower + (upper - lower) * rng.random(shape)
-    mirrored = np.where(tries < lower, 2 * lower - tries, 2 * upper - tries)
-    outside = (tries < lower) | (tries > upper)
-    return np.where(outside, np.where(np.isfinite(within), within, mirrored), tries)
+RANKS = np.array([0, 1, 2, 4, 7, 11, 16, 24, 36, 54, 80, 120])  # the best often share one valley
+AS_GOOD = 1.92  # the log-likelihood by which fits can differ and both be plausible
+TIE_BREAK = 1e-4  # the weight of oddness: too little to overrule any real difference in fit
+SEARCHED_ROWS = 5000  # the valleys are the same in this many rows, and only the polish needs all
 
 
-def local_fit(
-    residuals: Callable[[Array], Array], start: Array, bounds: tuple[Array, Array], steps: int = 60
-) -> tuple[Array, float]:
-    """Levenberg-Marquardt from one start. Returns the parameters and their sum of squares."""
-    bounded = np.isfinite(bounds).any()
+def search_curve(model: Model, sample: Sample) -> Array:
+    """Least squares finds the valleys, whatever the noise, and the likelihood chooses among them."""
+    sample = sample.thinned(SEARCHED_ROWS) if model.function.pointwise else sample
+    squares, points = _as_least_squares(model, sample)
+    own, x, y = squares.parameters[:-1], points.x - model.origin, points.y[0]
+    start = model.start[: len(own)]
+    if model.curve.name:
+        guess = np.clip(model.curve.start(x, y), *(bound[:-1] for bound in squares.bounds))
+        start = np.where(np.isnan(start) | model.moved[: len(own)], guess, start)
+    hard = int(np.sum(squares.free[:-1] & ~squares.linear[:-1]))
+    count = (150 if np.isfinite(start).all() else 600) * hard**2
+    count = int(np.clip(count, 1, 5000 if model.function.broadcasts else 200 * hard or 1))
+    tries = np.pad(candidates(start, own, x, y, count), [(0, 0), (0, 1)])[:, None]
+    few = points.thinned(SCREENING_ROWS) if model.function.pointwise else points
+    screened = _screen(squares, few, tries)
 
-    def guarded(theta: Array) -> Array:
-        values = residuals(np.clip(theta, *bounds) if bounded else theta)
-        return values if np.isfinite(values @ values) else np.full_like(values, 1e150)
-
-    found = leastsq(
-        guarded, start, full_output=True, ftol=1e-12, xtol=1e-12, maxfev=steps * (len(start) + 1)
-    )[0]
-    theta = np.clip(found, *bounds)
-    return theta, float(np.nan_to_num(np.sum(residuals(theta) ** 2), nan=np.inf, posinf=np.inf))
-
-
-def search_curve(
-    function: UserFunction, linear: Array, x: Array, y: Array, sigma: Array
-) -> list[tuple[Array, float]]:
-    """Local minima with their sums of squares: the one to report first, the user's start's last."""
-
-    def fit_from(start: Array, rows: Array | slice = ALL, steps: int = 60) -> tuple[Array, float]:
-        xs, ys, sds = x[rows], y[rows], sigma[rows]
-        theta, rss = local_fit(
-            lambda theta: (function(xs, theta[None])[0] - ys) / sds,
-            start,
-            (function.lower, function.upper),
-            steps,
-        )
-        usual = function.usual_form(theta)
-        return (
-            usual if ((function.lower <= usual) & (usual <= function.upper)).all() else theta
-        ), rss
-
-    rows, has_start = some_rows(function, x), np.isfinite(function.start).all()
-    tries = _screen(function, linear, x[rows], y[rows], sigma[rows])
-    rounding = len(y) * (100 * EPSILON * np.abs(y / sigma).max()) ** 2
-
-    found: list[tuple[Array, float]] = []
-    for rank in (rank for rank in RANKS if rank < len(tries)):
-        found.append(fit_from(tries[rank], rows))
-        least = min(rss for _, rss in found)
-        if sum(rss <= least * (1 + 1e-7) + rounding for _, rss in found) >= 2 + np.sum(~linear):
-            break
-    if rows is not ALL:
-        distinct = {f"{rss:.5e}": theta for theta, rss in sorted(found, key=lambda f: f[1])}
-        found = [fit_from(theta) for theta in list(distinct.values())[:3]]
-    if has_start:
-        found.append(fit_from(function.start))
+    picks = screened[RANKS[min(len(screened), 2 + 8 * hard**3) > RANKS]]
+    picks = np.vstack([picks, tries[:1]]) if hard and np.isfinite(start).all() else picks
+    minima, costs = _descend(squares, points, picks)
+    if not (model.family.name == "normal" and sample.beyond is None):
+        pool = np.vstack([minima, screened[:SCREENING_ROWS], tries[:SCREENING_ROWS]])
+        pool = with_noise(model, sample, pool[..., : len(model.names)], minima[costs.argmin()])
+        costs = _costs(model, sample, pool)
+        picks = np.r_[np.argsort(costs)[RANKS[: min(5, len(pool) // 2)]], len(minima) - 1]
+        minima, costs = _descend(model, sample, pool[picks])
 
     # Changing a sign has to earn its place: a Km below zero that fits a little better is no answer.
-    variance = min(rss for _, rss in found) / max(len(y) - len(linear), 1) + rounding
-    signs = np.where(function.start < 0, -1, 1)[~linear]
-
-    unflipped = [rss for theta, rss in found if (theta[~linear] * signs >= 0).all()]
-
-    def preference(fit: tuple[Array, float]) -> float:
-        theta, rss = fit
-        twin = any(abs(other - rss) < 1e-6 * variance for other in unflipped)
-        flipped = (theta[~linear] * signs < 0).any() and not twin
-        return rss / variance + AS_GOOD * flipped + 1e-4 * _oddness(function, theta, x)
-
-    # Only the winner is given the time to crawl along a long, curved valley.
-    best = min(found, key=preference)
-    return [min(fit_from(best[0], steps=3000), best, key=preference), *found]
+    theta, bent = minima[:, 0, : len(own)], ~squares.linear[:-1]
+    flipped = (theta * np.where(start < 0, -1, 1) < 0)[:, bent].any(axis=1)
+    flipped &= ~np.isclose(costs[:, None], costs[~flipped], 0, NEGLIGIBLE).any(axis=1)
+    oddness = _oddness(model, minima, start, sample) if hard else 0
+    best = np.argmin(costs + AS_GOOD * flipped + TIE_BREAK * oddness)
+    minima = np.vstack([minima[best][None], minima])
+    for row in minima[:, 0, : len(own)]:
+        usual = model.curve.usual_form(row)
+        if all(p.lower <= value <= p.upper for p, value in zip(own, usual, strict=True)):
+            row[:] = usual
+    return with_noise(model, sample, minima, minima[0]) if model.least_squares(sample) else minima
 
 
-def _oddness(function: UserFunction, theta: Array, x: Array) -> float:
+def with_noise(model: Model, sample: Sample, theta: Array, best: Array) -> Array:
+    """Give the noise's parameter, if it is free, the value that the curve `best` suggests."""
+    theta, last = theta.copy(), model.parameters[-1]
+    if last.spread and not model.free[-1]:
+        theta[..., -1] = last.lower
+    elif last.spread and last.transform == "log":
+        curve = model.predictor(best[None], sample)
+        unit = 1.0 if sample.sigma is None else sample.sigma
+        residuals = finite_or(model.family.standardise(sample, curve, unit)[0], 1.0)
+        theta[..., -1] = np.log(max(np.sqrt(np.mean(residuals**2)), model.least_sd))
+    elif last.spread:
+        theta[..., -1] = 0.1  # 1 / size: counts that vary by a third
+    return theta
+
+
+def _as_least_squares(model: Model, sample: Sample) -> tuple[Model, Sample]:
+    """The nearest weighted least-squares problem: each row's noise is judged from its own y."""
+    own = len(model.names) - model.spread.sum()
+    squares = replace(
+        model,
+        family=FAMILIES["normal"],
+        parameters=(*model.parameters[:own], Parameter("sd", "log", spread=1)),
+        shared=np.zeros(own + 1, bool),
+        linear=np.r_[model.linear[:own], False],
+    )
+    y, sigma = sample.y / sample.exposure, sample.sigma
+    if model.family.name != "normal":
+        counts = model.family.support == "count"
+        level = (
+            (sample.y + 0.5) / (sample.exposure + (model.family.takes == "trials")) if counts else y
+        )
+        noise = [np.array([[np.inf if counts else 1.0]])] * model.spread.sum()
+        sigma = np.broadcast_to(1 / model.family.standardise(sample, level, *noise)[1], y.shape)[0]
+    return squares, replace(sample, y=y, sigma=sigma, beyond=None)
+
+
+def _screen(model: Model, sample: Sample, tries: Array) -> Array:
+    """The starts with their linear parameters solved outright, best first."""
+    solved = model.linear & model.free
+    tries = np.where(solved, np.clip(0, *model.bounds), tries)
+    if solved.any():
+        steps = np.full(tries.shape[1:], 1e3 * np.abs(sample.y).max() or 1.0)
+        within = (model.bounds[1] - model.bounds[0]) / 2
+        likelihood = Likelihood(model, sample, tries[0], np.minimum(steps, within), solved)
+        _, gradient, hessian, _ = local = likelihood(tries, np.arange(len(tries)))
+        local = local._replace(gradient=finite_or(gradient), hessian=finite_or(hessian))
+        unbounded = np.where(solved, -np.inf, tries), np.where(solved, np.inf, tries)
+        tries = np.clip(newton_step(local, tries, *unbounded, model.shared)[0], *model.bounds)
+    # Equal scores are one start over again, or one dead plateau.
+    scores, first = np.unique(np.log(_costs(model, sample, tries)).round(4), return_index=True)
+    best = tries[first[scores < np.inf] if scores[0] < np.inf else [0]]
+    best = best[: 2 * RANKS[-1] if model.function.broadcasts else 30]
+    return best[np.argsort(_wiggle(model, best, sample) > 2, kind="stable")]
+
+
+def _costs(model: Model, sample: Sample, theta: Array) -> Array:
+    moving = model.free & ~(model.spread & model.least_squares(sample))
+    return finite_or(Likelihood(model, sample, theta, theta, moving).cost(theta)[:, 0], np.inf)
+
+
+def _descend(model: Model, sample: Sample, starts: Array) -> tuple[Array, Array]:
+    """The minimum near each start, and its cost in units of log-likelihood."""
+    if model.least_squares(sample):
+        starts = with_noise(model, sample, starts, starts[0])
+    found = Likelihood.near(model, sample, starts[0]).minimise(starts, NEGLIGIBLE, max_steps=50)
+    if not model.least_squares(sample) or not model.free[-1]:
+        return found.theta, found.cost
+    minima = with_noise(model, sample, found.theta, found.theta[found.cost.argmin()])
+    return minima, _costs(model, sample, minima) * max(1 - model.free[:-1].sum() / sample.n, 0.1)
+
+
+def _oddness(model: Model, theta: Array, start: Array, sample: Sample) -> Array:
     """Chooses between twins, such as a swapped pair of exponentials or an aliased period.
 
     It is the distance from the start. With no start, it counts wiggles and minus signs, and then
     size, so that a phase stays within a cycle or so.
     """
-    if np.isfinite(function.start).all():
-        return float(np.log(np.abs(theta - function.start) + np.abs(function.start) + 1e-300).sum())
-    size = np.log(np.abs(theta) + 1e-300).sum()
-    return float(30 * np.log(_wiggle(function, theta[None], x)[0]) + np.sum(theta < 0) + size / 2)
+    own = theta[:, 0, : len(start)]
+    if np.isfinite(start).all():
+        return finite_or(np.log(np.abs(own - start) + np.abs(start))).sum(axis=1)
+    size = finite_or(np.log(np.abs(own))).sum(axis=1)
+    return 30 * np.log(_wiggle(model, theta, sample)) + np.sum(own < 0, axis=1) + size / 2
 
 
-def _wiggle(function: UserFunction, theta: Array, x: Array) -> Array:
+def _wiggle(model: Model, theta: Array, sample: Sample) -> Array:
     """How much further each curve travels between the data than it appears to at them.
 
     It is large for a pole, or for a rapid oscillation that mimics a slow one.
     """
-    known = np.unique(x)
+    if model.curve.name or not model.function.pointwise:
+        return np.ones(len(theta))
+    known = np.unique(sample.x)
     known = known[:: len(known) // SCREENING_ROWS + 1]
     between = known[:-1, None] + np.diff(known)[:, None] * np.array([0, 0.2137, 0.618])
-    curves = function(np.r_[between.ravel(), known[-1]], theta)
+    curves = model.predictor(theta, sample.at(np.r_[between.ravel(), known[-1]], 0))
     travelled, apparent = (np.abs(np.diff(c)).sum(axis=1) for c in (curves, curves[:, ::3]))
     return np.nan_to_num(travelled / apparent, nan=1)
 
 
-def some_rows(function: UserFunction, x: Array, most: int = SCREENING_ROWS) -> Array | slice:
-    """At most so many rows, drawn at random, provided that the model treats each on its own."""
-    if len(x) <= most:
-        return ALL
-    ranks = np.random.default_rng(0).choice(len(x), most, replace=False)
-    rows = np.sort(np.argsort(x, kind="stable")[ranks])
-    tries = candidates(function, x[rows], x[rows], 3)
-    alone = np.allclose(function(x[rows], tries), function(x, tries)[:, rows], 1e-6, 0, True)
-    return rows if alone else ALL
+def search_likelihood(model: Model, sample: Sample) -> Array:
+    """For a learner's log-density, which may have corners and cliffs: Nelder-Mead, then Newton."""
+    function, y = model.family.function, sample.y[0]  # type: ignore[attr-defined]
+    count = int(np.clip(2e6 // sample.n, 10, 400 if function.broadcasts else 100))
+    tries = candidates(model.start, model.parameters, y, y, count)[:, None]
+    costs = _costs(model, sample, tries)
+    if np.isinf(costs).all():
+        return tries[:1]
+    alike = tries[((tries < 0) == (tries[0] < 0)).all(axis=(1, 2))]
+    nearby = model.log_terms(sample, model.arguments(alike, sample))
+    if not (nearby < 0).any() and np.isfinite(nearby[0]).all():
+        raise DataError(
+            "log_density is never negative, so it is no log of a density. Take the log "
+            "(SciPy's logpdf or logpmf), and put no minus sign in front."
+        )
+    picks = dict.fromkeys([0, *np.argsort(costs)[[0, 1, 4, 9]]])
+    fits = [_climb(model, sample, tries[i]) for i in picks if np.isfinite(costs[i])]
+
+    # A mixture's likelihood has endless spikes, one on each value. They are no real maxima, so a
+    # rival must settle, and away from any bound that the first fit did not need.
+    def edges(theta: Array) -> int:
+        return int(np.sum((theta <= model.bounds[0]) | (theta >= model.bounds[1])))
+
+    best, cost, settled = fits[0]
+    for theta, rival, steady in fits[1:]:
+        better = rival < cost - NEGLIGIBLE and edges(theta) <= edges(best)
+        if steady and (better or not settled and rival < cost + NEGLIGIBLE):
+            best, cost, settled = theta, rival, steady
+    if not -700 * sample.n < cost < np.inf:  # no density in floating point is above e^700
+        raise DataError(
+            "This likelihood grows without limit. Give bounds that keep each parameter sensible, "
+            "such as (0, 1) for a share, and check that log_density has no minus sign in front, "
+            "keeps every term with a parameter in it, and is finite for every value."
+        )
+    nudges = np.diag(1e-6 * best[0] * model.free)[:, None]
+    stuck = np.isinf(_costs(model, sample, best + nudges)) & np.isinf(
+        _costs(model, sample, best - nudges)
+    )
+    if stuck.any():
+        raise DataError(
+            f"{listed(np.array(model.names)[stuck])} seems to take whole numbers only, which no "
+            "search can follow. Hold it at each candidate value with fixed=, and use cl.compare."
+        )
+    return np.array([best, fits[0][0]])
 
 
-def linear_parameters(function: UserFunction, x: Array, y: Array) -> Array:
-    """The parameters that the model is linear in, all together: amplitudes and baselines."""
-    rows = some_rows(function, x)
-    x, y = x[rows], y[rows]
-    tries = candidates(function, x, y, 120 if function.broadcasts else 30)
-    ends, height = np.array([tries, np.roll(tries, 1, axis=0)]), np.abs(y).max()
-    linear = np.zeros(tries.shape[1], bool)
-    for j in range(len(linear)):
-        linear[j] = True
-        first, second = ends[0], np.where(linear, ends[1], ends[0])
-        here, there, halfway = (function(x, t) for t in (first, second, (first + second) / 2))
-        size = (np.abs(here) + np.abs(there)).max(axis=1) + height
-        bend = np.abs(here + there - 2 * halfway).max(axis=1) / size
-        change = np.abs(here - there).max(axis=1) / size
-        linear[j] = (change > 1e-3).any() and not (bend > 1e-9).any()
-        if linear[j]:  # terms of one size from here on, so that rounding is not taken for a bend
-            ends[:, :, j] = height * np.random.default_rng(j).uniform(0.5, 2, ends.shape[:2])
-    return linear
-
-
-def _screen(function: UserFunction, linear: Array, x: Array, y: Array, sigma: Array) -> Array:
-    """Many starts, best first. With several parameters to get right, the best are bred further."""
-    hard, rng = int(np.sum(~linear)), np.random.default_rng(0)
-    count = 1 if not hard else 300 if np.isfinite(function.start).all() else 1200
-    count = min(count, 2_000_000 // len(x) + 1, count if function.broadcasts else 200)
-    rounds = min(max(2 * hard - 1, 1), 6)
-
-    def scored(tries: Array) -> tuple[Array, Array]:
-        tries = solve_linear(lambda t: function(x, t), np.where(linear, 0, tries), linear, y, sigma)
-        tries = np.clip(tries, function.lower, function.upper)
-        squares = np.sum(((function(x, tries) - y) / sigma) ** 2, axis=1)
-        return tries, np.where(np.isfinite(squares), squares, np.inf)
-
-    fresh = np.split(candidates(function, x, y, count * rounds), rounds)
-    tries, squares = scored(fresh[0])
-    for donors in fresh[1:]:
-        parents = tries[np.argsort(squares)[: count // 8 + 1]]
-        children = np.where(rng.random(donors.shape) < 0.5, rng.choice(parents, count), donors)
-        children, scores = scored(children)
-        tries, squares = np.r_[tries, children], np.r_[squares, scores]
-    # Equal scores are one start over again, or one dead plateau.
-    scores, first = np.unique(np.log(squares + 1e-300).round(4), return_index=True)
-    best = tries[first[scores < np.inf]] if scores[0] < np.inf else tries[:1]
-    best = best[: 200 if function.broadcasts else 30]
-    return best[np.argsort(_wiggle(function, best, x) > 2, kind="stable")]
-
-
-def solve_linear(
-    curve: Callable[[Array], Array], theta: Array, linear: Array, y: Array, sigma: Array
-) -> Array:
-    """Give each row of parameters the best values of the linear ones, the others held still."""
-    if not linear.any():
-        return theta
-    here, units = curve(theta), np.abs(theta) + np.abs(y).max()
-    moves = [units * direction for direction in np.eye(len(linear))[linear]]
-    columns = np.stack([curve(theta + move) - here for move in moves], axis=1) / sigma
-    sizes = np.abs(columns).max(axis=2, keepdims=True)
-    columns = columns / sizes
-    columns[~np.isfinite(columns)] = 0
-    normal = columns @ columns.transpose(0, 2, 1) + 1e-12 * np.eye(len(moves))
-    best = (np.linalg.solve(normal, columns @ ((y - here) / sigma)[:, :, None]) / sizes)[:, :, 0]
-    theta = theta.copy()
-    theta[:, linear] += np.where(np.isfinite(best), best, 0) * units[:, linear]
-    return theta
+def _climb(model: Model, sample: Sample, start: Array) -> tuple[Array, float, bool]:
+    scale = np.where(start[0] == 0, sample.y.std() or 1, np.abs(start[0]))
+    found = minimize(
+        lambda scaled: _costs(model, sample, (scaled * scale)[None, None])[0],
+        start[0] / scale,
+        method="Nelder-Mead",
+        bounds=np.transpose(model.bounds) / scale[:, None],
+        options={"xatol": NEGLIGIBLE, "fatol": 10 * CLOSE, "adaptive": len(scale) > 2},
+    )
+    theta = np.clip(found.x * scale, *model.bounds)[None]
+    end = Likelihood.near(model, sample, theta).minimise(theta[None], PRECISE)
+    return end.theta[0], min(end.cost[0], found.fun), end.settled[0]

@@ -1,0 +1,143 @@
+"""The whole of a fit: an estimate for each set of conditions that stands alone."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..errors import DataError, listed
+from .arrays import Array, finite_or
+from .data import Data
+from .model import Model
+from .quantities import Quantity, parameter
+from .replicates import Replicates
+from .resampling import Units, progress
+from .scatter import Scatter
+from .solve import Estimate, solve
+
+GRADIENT_STEP = 1e-4  # of a stride
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """Conditions that share nothing are separate estimates. If they share anything, there is one."""
+
+    model: Model
+    data: Data
+    estimates: tuple[Estimate, ...]
+
+    @property
+    def grouped(self) -> bool:
+        return bool(self.data.design.groups)
+
+    @cached_property
+    def units(self) -> Units:
+        return Units.of(self.data.design)
+
+    @cached_property
+    def parts(self) -> list[Any]:
+        """Each estimate with the scatter that its errors are judged by."""
+        return [Replicates(e, self.units) if self.grouped else Scatter(e) for e in self.estimates]
+
+    @cached_property
+    def theta(self) -> Array:
+        """The working parameters to report, a row for each condition."""
+        return np.vstack([part.theta for part in self.parts])
+
+    @cached_property
+    def parameters(self) -> dict[str, Quantity]:
+        """The parameters that a fit lists, by their names there."""
+        model, found = self.model, {}
+        for j, name in ((j, model.names[j]) for j in np.flatnonzero(model.shown)):
+            apart = self.data.design.conditions if model.free[j] and not model.shared[j] else ()
+            names = [f"{name}[{label}]" for label in apart] or [name]
+            found |= {text: parameter(model, c, j) for c, text in enumerate(names)}
+        return found
+
+    def listing(self, values: Array) -> Array:
+        """From an array that ends in the shape of `theta`, the entries for `parameters`."""
+        return values[..., *np.transpose([one.place for one in self.parameters.values()])]
+
+    def named(self, which: Array) -> str:
+        which = np.where(self.model.shared, which.any(axis=0), which)
+        return listed(np.array(list(self.parameters))[self.listing(which)])
+
+    def in_data_order(self, values: list[Array]) -> Array:
+        """Join a value for each observation of each estimate, in the order of the user's rows."""
+        rows = np.concatenate([estimate.sample.row for estimate in self.estimates])
+        return np.concatenate(values)[np.argsort(rows)]
+
+    def find(self, condition: int) -> tuple[Any, int]:
+        """The part that holds a condition, and its number there."""
+        return (self.parts[0], condition) if len(self.parts) == 1 else (self.parts[condition], 0)
+
+    def split(self, conditions: Sequence[int]) -> list[tuple[Any, list[int], slice]]:
+        """The parts that hold these conditions, their numbers there, and their place here."""
+        if len(self.parts) == 1:
+            return [(self.parts[0], list(conditions), slice(None))]
+        return [(self.parts[c], [0], slice(i, i + 1)) for i, c in enumerate(conditions)]
+
+    def gather(self, attribute: str, conditions: Any = None) -> Array:
+        """An attribute of the estimates, with a row for each of these conditions, or of them all."""
+        parts = self.split(range(len(self.theta)) if conditions is None else conditions)
+        return np.vstack([getattr(part.estimate, attribute)[own] for part, own, _ in parts])
+
+    def value(self, wanted: Quantity) -> float:
+        return float(wanted(self.theta[wanted.conditions]))
+
+    def gradient(self, wanted: Quantity, theta: Any = None) -> Array:
+        """A quantity's derivatives, at the estimate or at other values of its parameters."""
+        best, stride = self.theta[wanted.conditions], self.gather("stride", wanted.conditions)
+        theta = best if theta is None else theta
+        # The stride of an estimate that has run off is no guide to how fast a function of it bends.
+        stride = np.where(self.gather("unidentifiable", wanted.conditions), np.abs(best), stride)
+        ratio = finite_or(np.abs(theta / best), 1) + (theta == 0)
+        steps = np.where(ratio < 1, stride * ratio, stride + np.abs(theta - best) / 100)
+        return wanted.gradient(theta, GRADIENT_STEP * steps + 4 * np.spacing(np.abs(theta)))
+
+
+def fit_model(model: Model, data: Data) -> Solution:
+    """Solve each part, and refuse a result that is no maximum."""
+    sample, estimates = data.sample, []
+    own = model.curve is not None and not model.curve.name
+    if own and len(sample.firsts) > 1 and np.isnan(model.start[~model.spread]).any():
+        # Starting all from one fit keeps them on the same one of any equivalent forms.
+        model = replace(model, start=solve(model, sample.pooled()).theta[0])
+    parts = [slice(None)] if model.shared.any() else sample.slices
+    with progress("Fitting", len(parts)) as done:
+        for rows in parts:
+            estimates.append(_checked(solve(model, sample.take(rows)), data))
+            done(1)
+    return Solution(model, data, tuple(estimates))
+
+
+def _checked(estimate: Estimate, data: Data) -> Estimate:
+    model, sample, theta = estimate.model, estimate.sample, estimate.theta
+    builtin, (least, most) = model.curve is None and model.family.support, model.family.curve_range
+    if builtin and not (np.isfinite(estimate.loglik) and estimate.settled):
+        raise DataError(
+            f"The {model.name} likelihood has no maximum for these data: there are too few "
+            "events, or they are almost identical. Fit a model with fewer parameters."
+        )
+    if model.curve is not None and least == 0 and not estimate.unidentifiable.any():
+        # A fit that has stopped at the edge of what is possible would cross it with any nudge.
+        nudges = np.eye(len(model.names))[:, None] * 10 * GRADIENT_STEP * estimate.stride
+        nudged = np.clip(theta + np.vstack([nudges, -nudges]), *model.bounds)
+        curves = model.predictor(nudged, sample)
+        fault = "where the curve would go negative" + " or above 1" * (most == 1)
+        remedy = f"With {model.family.name} noise, use a curve that cannot, or give bounds."
+        data.refuse(sample.row[((curves < least) | (curves > most)).any(axis=0)], fault, remedy)
+    if not np.isfinite(estimate.loglik):
+        terms = model.log_terms(sample, model.arguments(theta[None], sample))[0]
+        remedy = (
+            f"Check them, and that a start and bounds keep the model within {model.family.name}."
+        )
+        data.refuse(sample.row[~np.isfinite(terms)], "beyond what the model can compute", remedy)
+    if np.isinf(model.natural(theta)[:, model.moved]).any() and not estimate.unidentifiable.any():
+        raise DataError(
+            f"The {model.curve.at_zero} is the height at x = 0, which is too far from these data "
+            "to compute. Fit against the time since the start: x - x.min()."
+        )
+    return estimate
