@@ -38,10 +38,13 @@ def row(report, quantity, condition=""):
     return found[["estimate", "lower", "upper"]].to_numpy(float)
 
 
-def test_a_difference_of_slopes_is_the_interaction_in_statsmodels(table):
+def test_a_difference_of_slopes_is_welchs_from_two_regressions(table):
     report = Report(table, "curve", "y", x="x", condition="strain", models=["line"])
-    ols = smf.ols("y ~ x * strain", table).fit()
-    expected = [ols.params["x:strain[T.b]"], *ols.conf_int().loc["x:strain[T.b]"]]
+    a, b = (smf.ols("y ~ x", rows).fit() for _, rows in table.groupby("strain"))
+    variances = np.array([a.bse["x"], b.bse["x"]]) ** 2
+    df = variances.sum() ** 2 / (variances**2 / 13).sum()
+    change = b.params["x"] - a.params["x"]
+    expected = [change, *stats.t.interval(0.95, df, change, np.sqrt(variances.sum()))]
     assert row(report, "slope difference", "b - a") == pytest.approx(expected)
     assert "slope ratio" not in set(report.results["quantity"])  # the slopes are negative
 
@@ -90,9 +93,9 @@ def test_values_normalised_to_the_control_are_refused(unit):
         Report(table, "measurements", "y", condition="c").intervals()
 
 
-def test_counts_out_of_trials_get_the_exact_binomial_interval(table):
-    exact = stats.binomtest(table["count"].sum(), 600)
-    report = Report(table, "counts", "count", trials=20)
+def test_counts_out_of_trials_get_the_exact_binomial_interval():
+    exact = stats.binomtest(7, 20)
+    report = Report(pd.DataFrame({"count": [7]}), "counts", "count", trials=20)
     assert row(report, "p") == pytest.approx([exact.statistic, *exact.proportion_ci()])
 
 
@@ -155,7 +158,7 @@ def test_the_methods_state_what_was_done(table):
         "shared a;",
         "No other model was fitted",
         "Goodness of fit was not tested",
-        "robust to groups",
+        "t on the replicates' own fits",
         f"SciPy {scipy.__version__}",
     ]:
         assert words in text

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from course_lib.errors import DataError
-from course_lib.fitting import Fit, compare
-from course_lib.fitting.observations import Observations, chosen, label_text, listed, observe
+from course_lib.api import Fit
+from course_lib.errors import DataError, chosen, listed
+from course_lib.fitting import compare, label_text, observe
 from course_lib.plots import Picture
 from course_lib.report import export, figures, wording
 from course_lib.report.candidates import QUESTIONS, fit_model, named_models
@@ -97,12 +97,13 @@ class Report:
                 columns[role] = columns[role].rename(label)
 
         self.table, self._columns, self._shared = table, columns, shared
-        self.data = observe(y_name="y", **columns)
+        checked = observe(y_name="y", **columns)
+        self.data, self.titles, self._data_notes = checked.table(), checked.titles, checked.notes
         self.models = named_models(question, models, trials is not None)
         self.use = getattr(use, "__name__", use)
         if use is not None and self.use not in self.models:
             raise DataError(f"use must be one of the candidates: {listed(self.models, 50)}.")
-        levels = self.data.levels
+        levels = self._levels = [level for level in _by_condition(self.data) if level]
         if not levels and (shared or control is not None):
             raise DataError("shared and control need a condition column. Set them to None.")
         self.control = (levels or ("",))[0] if control is None else label_text(control)
@@ -119,22 +120,23 @@ class Report:
     def summary(self) -> Table:
         """How many values each condition has, their range, and which rows were left out."""
         data, rows = self.data, []
-        for which in data.by_condition():
-            row: dict[str, Any] = {"n": len(data.y[which])}
-            if data.group is not None:
-                row["replicates"] = len(np.unique(data.group[which]))
-            if "censored" in data.numbers:
-                row["censored"] = data.numbers["censored"][which].sum()
-            spread = (f"{value:.6g}" for value in np.quantile(data.y[which], [0, 0.5, 1]))
+        for part in _by_condition(data).values():
+            row: dict[str, Any] = {"n": len(part)}
+            if "replicate" in data:
+                row["replicates"] = part["replicate"].nunique()
+            if "censored" in data:
+                row["censored"] = part["censored"].sum()
+            spread = (f"{value:.6g}" for value in np.quantile(part["y"], [0, 0.5, 1]))
             rows.append(row | dict(zip(["smallest", "median", "largest"], spread, strict=True)))
-        table = pd.DataFrame(rows, list(data.levels) or ["all"])
-        if "censored" in data.numbers:  # the recorded values understate it
+        table = pd.DataFrame(rows, self._levels or ["all"])
+        if "censored" in data:  # the recorded values understate it
             del table["median"]
-        return Table(data.titles["y"], table, [*data.notes, wording.replicates(data)])
+        notes = [*self._data_notes, wording.replicates(data, self.titles)]
+        return Table(self.titles["y"], table, notes)
 
     def plot_data(self) -> Picture:
         """Draw the data with no model."""
-        return figures.plot_data(self.data)
+        return figures.plot_data(self.data, self.titles)
 
     @cached_property
     def _attempts(self) -> tuple[dict[str, Fit], dict[str, str]]:
@@ -168,7 +170,7 @@ class Report:
     @property
     def too_few_to_rank(self) -> bool:
         """For triplicates, AICc's penalty would pick the exponential however badly it fitted."""
-        return self.question == "measurements" and self.data.n < 5 * (len(self.data.levels) or 1)
+        return self.question == "measurements" and len(self.data) < 5 * (len(self._levels) or 1)
 
     @property
     def chosen(self) -> str:
@@ -196,7 +198,7 @@ class Report:
             notes.append(
                 "An AICc of inf means too few values to rank a model. use= can still name it."
             )
-        if self.data.group is not None:
+        if "replicate" in self.data:
             notes.append("AICc counts rows, not replicates, so it overstates the evidence.")
         why = "first listed: too few values to rank" if self.too_few_to_rank else "ranked first"
         why = "your choice" if self.use else why
@@ -205,9 +207,9 @@ class Report:
     @cached_property
     def verdict(self) -> str:
         """The outcome of checking the chosen fit by simulation, or why it was not checked."""
-        if self.data.group is not None:
+        if "replicate" in self.data:
             return "Goodness of fit was not tested, as rows within a replicate are not independent."
-        if self.data.n > MOST_ROWS_TO_SIMULATE:
+        if len(self.data) > MOST_ROWS_TO_SIMULATE:
             return (
                 f"Goodness of fit was not tested, as there are over {MOST_ROWS_TO_SIMULATE} rows."
             )
@@ -233,8 +235,8 @@ class Report:
     def intervals(self) -> Table:
         """The estimates with their 95% intervals, and each condition against the control."""
         notes = []
-        could_take_logs = self.question == "measurements" and (self.data.y > 0).all()
-        if could_take_logs and self.data.paired and self.chosen != "lognormal":
+        could_take_logs = self.question == "measurements" and (self.data["y"] > 0).all()
+        if could_take_logs and wording.paired(self.data) and self.chosen != "lognormal":
             notes.append(
                 "Your replicates are paired. If each scales all its values up or down, as a "
                 'blot\'s exposure does, set use="lognormal" and read the geometric mean ratio.'
@@ -259,7 +261,7 @@ class Report:
 
         No file is ever replaced: the next set is NAME_02.
         """
-        about = {"y": self.data.titles["y"], "model": self.chosen, "rows_fitted": self.data.n}
+        about = {"y": self.titles["y"], "model": self.chosen, "rows_fitted": len(self.data)}
         contents = {
             "figure.pdf": export.figure_bytes(self.figure(), "pdf"),
             "figure.png": export.figure_bytes(self.figure(), "png"),
@@ -267,6 +269,12 @@ class Report:
             "methods.txt": f"{self.methods()}\n".encode(),
         }
         return export.write_set(name, contents)
+
+
+def _by_condition(data: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    if "condition" not in data:
+        return {"": data}
+    return {str(level): rows for level, rows in data.groupby("condition", observed=True)}
 
 
 def _check_roles(question: str, given: dict[str, Any]) -> None:
@@ -278,15 +286,16 @@ def _check_roles(question: str, given: dict[str, Any]) -> None:
         raise DataError('question="curve" needs x, the name of the column that y depends on.')
 
 
-def _check_scatter(data: Observations) -> None:
+def _check_scatter(data: pd.DataFrame) -> None:
     """Only the exponential would fit a condition with no scatter, and it would win by default."""
-    if "censored" in data.numbers:
+    if "censored" in data:
         return
-    for level, which in zip(data.levels or ("the table",), data.by_condition(), strict=True):
-        y = data.y[which]
+    for level, part in _by_condition(data).items():
+        y = part["y"].to_numpy()
         if len(y) > 1 and np.ptp(y) <= 1e-12 * abs(y[0]):
             raise DataError(
-                f"Every value in {level} is {y[0]:g}, so there is no scatter to fit. If you "
+                f"Every value in {level or 'the table'} is {y[0]:g}, so there is no scatter "
+                "to fit. If you "
                 "normalised to the control, give the values from before that step, with "
                 'replicate= naming the day or blot, and use="lognormal". Otherwise check for a '
                 "saturated detector or heavy rounding."

@@ -3,46 +3,48 @@
 import numpy as np
 import pandas as pd
 
-from course_lib.fitting import CurveFit, Fit
-from course_lib.fitting.display import rounded
-from course_lib.report.candidates import Model, typical_value
+from course_lib.api import Fit
+from course_lib.fitting import rounded
+from course_lib.report.candidates import typical_value
 
 
 def estimates(fit: Fit, control: str) -> pd.DataFrame:
     """A row for each quantity in each condition, then each condition against the control."""
-    layout, own = fit.problem.layout, fit.confint().assign(estimate=fit.params)
-    levels = layout.levels or ("",)
-    tables = {p.name: own.iloc[layout.index[:, j]] for j, p in enumerate(layout.base)}
-    compared: dict[str, Model] = {name: name for name in tables}
-    if not isinstance(fit, CurveFit):
-        name, what = typical_value(fit)
+    own, definition = fit.confint().assign(estimate=fit.params), fit.definition
+    levels, shared, curve = fit.conditions or ("",), definition["shared"], "x" in fit.data
+    base = own.index.str.partition("[").get_level_values(0)
+    tables = {name: own[base == name] for name in definition["parameters"]}
+    compared = [name for name in tables if name not in shared]
+    if not curve:
+        name = typical_value(fit)
         # Between paired replicates that differ several-fold, only the ratio is well defined.
-        compared = {} if fit.model == "lognormal" and fit.problem.data.paired else {name: what}
-        if compared and callable(what):
-            tables[name] = fit.derive(what)
+        paired = any(note.code == "paired" for note in fit.notes)
+        if fit.model == "lognormal" and paired:
+            name = ""
+        elif name not in tables:
+            tables[name] = fit.derive(name)
+        compared = [name] if name and compared and name not in shared else []
 
     rows = []
     for name, table in tables.items():
-        if name in layout.shared:
+        if name in shared:
             rows.append(table[:1].assign(quantity=name, condition="all (shared)"))
         else:
             rows.append(table.assign(quantity=name, condition=levels))
-    for name, what in compared.items():
-        if len({layout.quantity(what, c).uses for c in range(len(levels))}) == 1:
-            continue  # one condition, or one value shared by all
+    for name in compared:
         positive = dict(zip(levels, tables[name]["lower"] > 0, strict=True))
         for level in (level for level in levels if level != control):
-            difference = fit.difference(what, level, control)
+            difference = fit.difference(name, level, control)
             rows.append(
                 difference.assign(quantity=f"{name} difference", condition=f"{level} - {control}")
             )
             # A fold change means nothing unless its denominator is clear of zero.
             if positive[control] and tables[name]["estimate"].iloc[levels.index(level)] >= 0:
-                ratio = fit.ratio(what, level, control)
+                ratio = fit.ratio(name, level, control)
                 rows.append(
                     ratio.assign(quantity=f"{name} ratio", condition=f"{level} / {control}")
                 )
-    if "meanlog" in tables and not isinstance(fit, CurveFit) and "median" not in compared:
+    if "meanlog" in tables and not curve and "median" not in compared:
         rows += _geometric_means(fit, tables["meanlog"], control)
     columns = ["quantity", "condition", "estimate", "lower", "upper", "method"]
     return pd.concat(rows, ignore_index=True)[columns]
@@ -50,9 +52,9 @@ def estimates(fit: Fit, control: str) -> pd.DataFrame:
 
 def _geometric_means(fit: Fit, meanlog: pd.DataFrame, control: str) -> list[pd.DataFrame]:
     """A lognormal's meanlog, and its differences between conditions, with the log undone."""
-    levels = fit.problem.layout.levels or ("",)
+    levels = fit.conditions or ("",)
     logs = [meanlog.assign(quantity="geometric mean", condition=levels)]
-    if "meanlog" not in fit.problem.layout.shared:
+    if "meanlog" not in fit.definition["shared"]:
         logs += [
             fit.difference("meanlog", level, control).assign(
                 quantity="geometric mean ratio", condition=f"{level} / {control}"

@@ -1,20 +1,21 @@
 """A report's figures: the raw data, every candidate, and the one for the paper."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import matplotlib as mpl
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import LogFormatter
 
-from course_lib.fitting import CurveFit, Fit
-from course_lib.fitting.arrays import Array, quietly
-from course_lib.fitting.observations import Observations
+from course_lib.fitting import Result
 from course_lib.plots import Picture, as_picture, course_style
 from course_lib.plots.diagnostics import (
     MOST_POINTS,
     PALETTE,
+    Array,
     add_legend,
     draw_cumulative,
     draw_curve,
@@ -26,21 +27,23 @@ _TEXT = ["font.size", "axes.labelsize", "xtick.labelsize", "ytick.labelsize", "l
 _PAPER: dict[Any, Any] = dict.fromkeys(_TEXT, 8) | {"lines.linewidth": 1.2, "lines.markersize": 3.5}
 
 
-def plot_data(data: Observations) -> Picture:
+def plot_data(data: pd.DataFrame, titles: dict[str, str]) -> Picture:
     """Draw the data with no model: y against x, or each condition's values as a strip."""
     rng, handles = np.random.default_rng(0), []
-    y = data.y / data.numbers.get("trials", 1)
-    x = data.numbers.get("x", data.condition + rng.uniform(-0.25, 0.25, data.n))
-    censored = data.censored
-    is_curve, title = "x" in data.numbers, literal(data.titles["y"])
+    levels = list(data["condition"].cat.categories) if "condition" in data else []
+    condition = data["condition"].cat.codes.to_numpy() if levels else np.zeros(len(data))
+    y = (data["y"] / data.get("trials", 1)).to_numpy()
+    x = np.asarray(data.get("x", condition + rng.uniform(-0.25, 0.25, len(data))))
+    censored = np.asarray(data.get("censored", np.zeros(len(data), bool)))
+    is_curve, title = "x" in data, literal(titles["y"])
     with course_style():
         figure = Figure(figsize=(9, 3.6))
         left, right = figure.subplots(1, 2)
         logs = is_curve and (x > 0).all() and (y > 0).all()
-        for c in range(len(data.levels) or 1):
-            rows, colour = np.flatnonzero(data.condition == c), PALETTE[c % len(PALETTE)]
+        for c in range(len(levels) or 1):
+            rows, colour = np.flatnonzero(condition == c), PALETTE[c % len(PALETTE)]
             few = _thinned(rows, y, rng)
-            style: dict[str, Any] = {"c": colour, "alpha": 0.7, "ms": 5 if data.n < 200 else 2.5}
+            style: dict[str, Any] = {"c": colour, "alpha": 0.7, "ms": 5 if len(data) < 200 else 2.5}
             seen, cut = few[~censored[few]], few[censored[few]]
             handles += left.plot(x[seen], y[seen], "o", **style)
             left.plot(x[cut], y[cut], "^", color=colour, markerfacecolor="none")
@@ -48,10 +51,10 @@ def plot_data(data: Observations) -> Picture:
                 right.loglog(x[few], y[few], "o", **style)
             else:
                 right.hist(y[rows], _bins(y), color=colour, linewidth=2, histtype="step")
-        left.set_ylabel(f"{title} / trials" if "trials" in data.numbers else title)
-        labels = [literal(level) for level in data.levels]
+        left.set_ylabel(f"{title} / trials" if "trials" in data else title)
+        labels = [literal(level) for level in levels]
         if is_curve:
-            left.set_xlabel(literal(data.titles["x"]))
+            left.set_xlabel(literal(titles["x"]))
             if labels:
                 left.legend(handles[:12], labels[:12])
         else:
@@ -65,7 +68,7 @@ def plot_data(data: Observations) -> Picture:
             right.set(xlabel=left.get_ylabel(), ylabel="number of rows")
             right.locator_params(axis="y", integer=True)
     second = "the same on log axes" if logs else "a histogram"
-    return as_picture(figure, f"The values of {data.titles['y']} as points, and {second}.")
+    return as_picture(figure, f"The values of {titles['y']} as points, and {second}.")
 
 
 def _thinned(rows: Array, y: Array, rng: np.random.Generator) -> Array:
@@ -81,18 +84,18 @@ def _bins(y: Array) -> Array:
     return np.histogram_bin_edges(y, int(np.clip(np.sqrt(len(y)), 5, 30)))
 
 
-@quietly
-def _draw(ax: Axes, fit: Fit, band: bool = True) -> None:
-    if isinstance(fit, CurveFit):
+@np.errstate(all="ignore")
+def _draw(ax: Axes, fit: Result, band: bool = True) -> None:
+    if "x" in fit.data:
         draw_curve(ax, fit, band)
-    elif fit.problem.data.levels and "censored" not in fit.problem.data.numbers:
+    elif fit.conditions and "censored" not in fit.data:
         draw_cumulative(ax, fit, surviving=False)  # histograms would hide each other
         add_legend(ax, fit, ax.lines[::2])
     else:
         draw_distribution(ax, fit)
 
 
-def plot_candidates(fits: dict[str, Fit]) -> Picture:
+def plot_candidates(fits: Mapping[str, Result]) -> Picture:
     """Draw each fit over the data, in a panel of its own."""
     across = 2 if len(fits) == 4 else min(len(fits), 3)
     down = -(-len(fits) // across)
@@ -109,7 +112,7 @@ def plot_candidates(fits: dict[str, Fit]) -> Picture:
     return as_picture(figure, f"The data under each candidate: {', '.join(fits)}.")
 
 
-def plot_for_paper(fit: Fit, caption: str) -> Picture:
+def plot_for_paper(fit: Result, caption: str) -> Picture:
     """Draw one fit at the width of a journal's column, 89 mm, with 8-point text."""
     with course_style(), mpl.rc_context(_PAPER):
         figure = Figure(figsize=(89 / 25.4, 70 / 25.4))

@@ -6,7 +6,7 @@ from html import escape
 
 import pandas as pd
 
-from course_lib.fitting.display import Displayed
+from course_lib.fitting import Displayed
 
 
 @dataclass(frozen=True, repr=False, eq=False)

@@ -2,20 +2,18 @@
 
 import platform
 from importlib.metadata import version
-from typing import TYPE_CHECKING
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from course_lib.fitting import CurveFit, Fit
-from course_lib.fitting.observations import Observations, listed
+from course_lib.api import Fit
+from course_lib.errors import listed
 from course_lib.plots.diagnostics import MOST_POINTS
 from course_lib.report.candidates import formula
 
-if TYPE_CHECKING:
-    from course_lib.report.analysis import Report
 
-
-def methods(report: "Report", versions: bool) -> str:
+def methods(report: Any, versions: bool) -> str:
     parts = [_data(report), _model(report), _choice(report), [report.verdict], _intervals(report)]
     software = ["Python", "NumPy", "SciPy", "pandas", "likelihood-course"]
     if versions:
@@ -24,54 +22,61 @@ def methods(report: "Report", versions: bool) -> str:
     return " ".join([*sum(parts, []), f"The analysis used {listed(software)}."])
 
 
-def replicates(data: Observations) -> str:
+def paired(data: pd.DataFrame) -> bool:
+    """Whether any replicate has rows in more than one condition."""
+    if "condition" not in data or "replicate" not in data:
+        return False
+    return bool(data.groupby("replicate", observed=True)["condition"].nunique().max() > 1)
+
+
+def replicates(data: pd.DataFrame, titles: dict[str, str]) -> str:
     """What was taken to be independent."""
-    if data.group is None:
+    if "replicate" not in data:
         return "Every row was treated as an independent observation."
-    count = data.group.max() + 1
-    text = f"The independent replicates were the {count} values of {data.titles['groups']}"
-    if not data.levels:
+    count = data["replicate"].nunique()
+    text = f"The independent replicates were the {count} values of {titles['groups']}"
+    if "condition" not in data:
         return f"{text}."
-    if not data.paired:
+    if not paired(data):
         return f"{text}, each in a single condition."
     return f"{text}; rows with the same value were treated as paired across conditions."
 
 
-def _data(report: "Report") -> list[str]:
-    data, titles = report.data, report.data.titles
+def _data(report: Any) -> list[str]:
+    data, titles = report.data, report.titles
     against = f" against {titles['x']} (x)" if "x" in titles else ""
-    said = [f"We analysed n = {data.n} values of {titles['y']} (y){against}."]
-    if data.levels:
-        sizes = zip(data.levels, np.bincount(data.condition), strict=True)
+    said = [f"We analysed n = {len(data)} values of {titles['y']} (y){against}."]
+    if "condition" in data:
+        sizes = data["condition"].value_counts(sort=False).items()
         said += [f"The conditions were {listed((f'{c} (n = {n})' for c, n in sizes), 50)}."]
-    if lost := len(report.table) - data.n:
+    if lost := len(report.table) - len(data):
         said += [f"We left out {lost} of the table's {len(report.table)} rows for a missing value."]
     else:
         said += ["No row of the table was left out."]
-    if "trials" in data.numbers:
-        said += [f"The values count successes, out of {data.numbers['trials'].sum():.0f} trials."]
-    if "censored" in data.numbers:
+    if "trials" in data:
+        said += [f"The values count successes, out of {data['trials'].sum():.0f} trials."]
+    if "censored" in data:
         said += [
-            f"Right-censored values ({data.numbers['censored'].sum()} of {data.n}) entered the "
+            f"Right-censored values ({data['censored'].sum()} of {len(data)}) entered the "
             "likelihood as the probability of exceeding the recorded value."
         ]
-    return [*said, replicates(data)]
+    return [*said, replicates(data, titles)]
 
 
-def _model(report: "Report") -> list[str]:
+def _model(report: Any) -> list[str]:
     fit, data = report.fit, report.data
-    if not isinstance(fit, CurveFit):
+    if "x" not in data:
         how = "maximum likelihood"
-    elif "sigma" in data.numbers:
+    elif "sigma" in data:
         how = "least squares, weighted by the given standard deviation of each y, taken as known"
     else:
         how = "unweighted least squares on the scale of y"
         if not report.results["method"].str.contains("robust").any():
             how += ", with one noise SD for all rows"
-    said = [f"We fitted the {_name(fit)} ({formula(report.models[report.chosen])}) by {how}."]
-    if shared := sorted(fit.problem.layout.shared):
+    said = [f"We fitted the {_name(fit)} ({formula(fit, report.models[report.chosen])}) by {how}."]
+    if shared := sorted(fit.definition["shared"]):
         said += [f"The conditions shared {listed(shared, 50)}; any other parameter was separate."]
-    elif len(data.levels) > 1:
+    elif len(fit.conditions) > 1:
         said += ["Each condition had its own parameters."]
     return said
 
@@ -79,10 +84,10 @@ def _model(report: "Report") -> list[str]:
 def _name(fit: Fit) -> str:
     name = fit.model.replace("_", " ").replace("michaelis menten", "Michaelis-Menten")
     name = name.replace("weibull", "Weibull").replace("poisson", "Poisson")
-    return f"{name} {'model' if isinstance(fit, CurveFit) else 'distribution'}"
+    return f"{name} {'model' if 'x' in fit.data else 'distribution'}"
 
 
-def _choice(report: "Report") -> list[str]:
+def _choice(report: Any) -> list[str]:
     gaps = report.ranking["dAICc"]
     ranked = listed((f"{_name(report.fits[name])} {gap:.1f}" for name, gap in gaps.items()), 50)
     if len(gaps) == 1:
@@ -97,19 +102,19 @@ def _choice(report: "Report") -> list[str]:
             f"The model was chosen {by} from {len(gaps)} candidates (AICc above the lowest: "
             f"{ranked.replace(' inf', ' undefined')})."
         ]
-    if len(gaps) > 1 and report.data.group is not None:
+    if len(gaps) > 1 and "replicate" in report.data:
         said += ["The ranking counts rows as independent, and so overstates the evidence."]
     if report.skipped:
         said += [f"We could not fit {listed(report.skipped, 50).replace('_', ' ')} to these data."]
     return said
 
 
-def _intervals(report: "Report") -> list[str]:
+def _intervals(report: Any) -> list[str]:
     by_method = report.results.groupby("method", sort=False)["quantity"].unique()
     each = "; ".join(f"{method} for {listed(names, 50)}" for method, names in by_method.items())
     said = [f"The 95% confidence intervals were found as follows: {each}."]
-    spread_fitted = isinstance(report.fit, CurveFit) or len(report.fit.problem.layout.base) > 1
-    if "profile" in each and spread_fitted and "sigma" not in report.data.numbers:
+    spread_fitted = "x" in report.data or len(report.fit.definition["parameters"]) > 1
+    if "profile" in each and spread_fitted and "sigma" not in report.data:
         said += ["Profile cut-offs were based on Student's t."]
     if len(report.fits) > 1 and (report.use or not report.too_few_to_rank):
         said += ["The intervals do not allow for the choice of model."]
@@ -119,19 +124,19 @@ def _intervals(report: "Report") -> list[str]:
 
 
 def caption(fit: Fit) -> str:
-    data = fit.problem.data
-    if isinstance(fit, CurveFit):
+    data, titles = fit.data, fit.titles
+    if "x" in fit.data:
         text = f"Points: data. Line: the fitted {_name(fit)}. Band: its pointwise 95% CI."
-        sizes = np.bincount(data.condition)
-        if "sigma" in data.numbers and sizes.min() <= 200:
+        sizes = data["condition"].value_counts() if fit.conditions else np.array([fit.n])
+        if "sigma" in data and sizes.min() <= 200:
             text += " Error bars: the given standard deviations."
         if sizes.max() > MOST_POINTS:
             text += f" About {MOST_POINTS} points a condition are drawn; all were fitted."
-    elif "censored" in data.numbers:
+    elif "censored" in data:
         text = f"Steps: Kaplan-Meier estimate. Smooth line: the fitted {_name(fit)}."
-    elif data.levels:
+    elif "condition" in data:
         text = f"Solid steps: cumulative fraction of the data. Dashed: the fitted {_name(fit)}."
     else:
         text = f"Shaded: histogram of the data. Line: the fitted {_name(fit)}."
-    against = f" against {data.titles['x']}" if "x" in data.titles else ""
-    return f"{data.titles['y']}{against}, n = {data.n}. {text}"
+    against = f" against {titles['x']}" if "x" in titles else ""
+    return f"{titles['y']}{against}, n = {len(data)}. {text}"
