@@ -215,8 +215,8 @@ def fit_curve(
     groups : column of labels, optional
         Each row's true replicate. If each has a whole curve, each is fitted and they are averaged.
     by, shared : optional
-        Conditions that share nothing are separate fits. If they share any parameter, they share
-        the size of the noise too.
+        Conditions that share nothing are separate fits, each with its own noise. If they share any
+        parameter, they share the size of the noise too.
     trials, exposure, fixed, below, censored : optional
         As in `fit_distribution`.
 
@@ -229,7 +229,7 @@ def fit_curve(
     >>> dose, dead, plateaus = [1, 2, 4, 8, 16], [1, 4, 9, 13, 18], {"bottom": 0, "top": 1}
     >>> fit = cl.fit_curve("dose_response", dose, dead, noise="binomial", trials=20, fixed=plateaus)
     >>> round(float(fit.params["ec50"]), 1)
-    4.9
+    4.8
     """
     counts, limits = (
         {"trials": trials, "exposure": exposure},

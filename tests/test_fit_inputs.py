@@ -48,7 +48,10 @@ def ramp(x, a):
         (lambda: cl.fit_line(X[:2], Y[:2]), "too few"),
         (lambda: cl.fit_line(X, Y, sigma=[1, 0, 1, 1, 1]), r"sigma values is zero.*row 1"),
         (lambda: cl.fit_curve("power_law", [-1, 1, 2, 3, 4], Y), "not its logarithm"),
-        (lambda: cl.fit_curve("exponential_decay", np.add(X, 1e9), Y), "since the start"),
+        (
+            lambda: cl.fit_curve("exponential_decay", np.add(X, 1e9), [9, 5, 3, 2.1, 1.4]),
+            "since the start",
+        ),
         (lambda: cl.fit_curve(ramp, X, Y, {"b": 1}), "model's parameters, a"),
         (lambda: cl.fit_curve(ramp, X, Y, {"a": -1}, {"a": (0, None)}), "from 0 to inf"),
         (lambda: cl.fit_curve(ramp, X, Y, bounds={"a": (2, 1)}), "lower < upper"),

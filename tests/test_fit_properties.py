@@ -67,10 +67,10 @@ def test_row_order_type_and_index_do_not_matter(seed, dtype):
     rng = np.random.default_rng(seed)
     x, dish = np.repeat([1, 2, 5, 10, 30, 90], 4), np.tile(list("abcd"), 6)
     y = np.round(200 * x / (6 + x) + rng.normal(0, 5, 24)).astype(int)
-    order = rng.permutation(24)
+    order, index = rng.permutation(24), rng.integers(5, size=24)
 
     def stored(values):
-        return pd.Series(values[order], rng.integers(5, size=24)).astype(dtype)
+        return pd.Series(values[order], index).astype(dtype)
 
     for fit in [
         lambda x, y, dish: cl.fit_curve("michaelis_menten", x, y),

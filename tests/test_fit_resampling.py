@@ -4,7 +4,6 @@ import os
 import subprocess
 import sys
 import tracemalloc
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -35,12 +34,9 @@ FITS = {
 def test_each_resample_gets_the_estimate_of_a_fresh_fit(kind):
     fit = FITS[kind](np.arange(40))
     drawn = np.random.default_rng(1).integers(40, size=(4, 40))
-    weights = np.array([np.bincount(rows, minlength=40) for rows in drawn], float)
-    with np.errstate(all="ignore"):
-        theta, settled = fit.problem.refit(replace(fit.problem.data.sample, weights=weights))
     fresh = np.array([FITS[kind](rows).params for rows in drawn])
-    assert settled.all()
-    assert (np.abs(fit.problem.natural(theta) - fresh) < 2e-3 * fit.se.to_numpy()).all()
+    samples = fit.bootstrap(4, rng=1).samples.to_numpy()
+    assert (np.abs(samples - fresh) < 2e-3 * fit.se.to_numpy()).all()
 
 
 @pytest.mark.parametrize("method", ["percentile", "bca"])
@@ -147,10 +143,10 @@ def test_goodness_of_fit_tells_a_line_from_a_curve():
 def test_only_long_work_shows_a_progress_bar():
     code = """
 import course_lib as cl
-from course_lib.fitting import progress
+from course_lib.fitting import resampling
 fit = cl.fit_distribution("normal", range(50))
-for progress.DELAY_SECONDS in (1000, 0):
-    print(progress.DELAY_SECONDS, "seconds:", end="")
+for resampling.DELAY_SECONDS in (1000, 0):
+    print(resampling.DELAY_SECONDS, "seconds:", end="")
     fit.bootstrap(100)
 """
     env = {name: value for name, value in os.environ.items() if name != "TQDM_DISABLE"}

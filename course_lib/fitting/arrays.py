@@ -14,7 +14,7 @@ BLOCK = 100_000  # numbers to work on at once: few enough to stay in the process
 quietly = np.errstate(all="ignore")
 
 
-def finite_or(values: Array, otherwise: Any = 0.0) -> Array:
+def finite_or(values: Any, otherwise: Any = 0.0) -> Array:
     return np.where(np.isfinite(values), values, otherwise)
 
 

@@ -72,7 +72,7 @@ class Bootstrap(Estimates):
         }
         if solution.model.curve is not None:
             limits = intervals(solution, list(solution.parameters.values()), 0.95)
-            marked["missed_limit"] = np.isinf([limit[:2] for limit in limits]).any(axis=1)
+            marked["missed_limit"] = np.isinf([limit.limits for limit in limits]).any(axis=1)
         found += [note(k, names=listed(self.se.index[v])) for k, v in marked.items() if v.any()]
         if self._fewest < FEW:
             found.append(
@@ -81,7 +81,7 @@ class Bootstrap(Estimates):
         uneven = self.method != "rows" and any(part.uneven() for part in solution.parts)
         return found + [note("ignores_spread")] * uneven
 
-    def _find(self, wanted: list, level: float, method: str = "bca") -> list[Interval]:  # type: ignore[override]
+    def _find(self, wanted: list, level: float, method: str = "bca") -> list[Interval]:
         if str(method).lower() not in ("bca", "percentile"):
             raise DataError(f'method must be "bca" or "percentile", not {method!r}.')
         return [self._interval(one, level, method.lower() == "bca") for one in wanted]
@@ -89,7 +89,7 @@ class Bootstrap(Estimates):
     def _interval(self, wanted: Quantity, level: float, bca: bool) -> Interval:
         values, estimate = wanted(self._theta[:, wanted.conditions]), self._solution.value(wanted)
         if not (wanted.uses & wanted.model.free).any():
-            return Interval(estimate, estimate, Method.FIXED)
+            return Interval((estimate, estimate), Method.FIXED)
         if undefined := np.isnan(values).sum():
             raise DataError(f"That quantity is undefined in {undefined} of the resamples.")
         tails, method = (1 + SIDES * level) / 2, Method.PERCENTILE
@@ -103,12 +103,12 @@ class Bootstrap(Estimates):
         ends = np.quantile(values, tails)  # which is NaN next to an infinite value
         ends = np.where(np.isnan(ends), np.quantile(values, tails, method="nearest"), ends)
         if self._fewest >= FEW or not np.isfinite(estimate):
-            return Interval(*ends, method)
+            return Interval(ends, method)
         stretch = self._stretch(wanted, (1 + level) / 2)
         if (wanted.range[0] == 0 or wanted.is_ratio) and (ends / estimate > 0).all():
-            return Interval(*(estimate * (ends / estimate) ** stretch), method, Allowance.FEW)
+            return Interval((estimate * (ends / estimate) ** stretch), method, Allowance.FEW)
         ends = np.clip(estimate + stretch * (ends - estimate), *wanted.range)
-        return Interval(*ends, method, Allowance.FEW)
+        return Interval(ends, method, Allowance.FEW)
 
     def _stretch(self, wanted: Quantity, tail: float) -> float:
         """From a normal interval with divisor n, which is what resamples give, to Student's."""

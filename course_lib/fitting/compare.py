@@ -49,11 +49,8 @@ def compare(fits: Mapping[str, Result]) -> pd.DataFrame:
     notes, order = [], "AICc"
     if np.isinf(table["AICc"]).any():
         notes, order = ["too few values for AICc, so the order is AIC's: do not rely on it"], "AIC"
-    solutions = [fit._solution for fit in fits.values()]
-    if any(solution.grouped for solution in solutions):
+    if any(fit._solution.grouped for fit in fits.values()):
         notes.append("counts rows, not groups, so it overstates the evidence")
-    if len({len(s.estimates) for s in solutions if _own_noise(s) and len(s.theta) > 1}) > 1:
-        notes.append("conditions that share nothing also have their own noise, which counts here")
     if notes:
         table["note"] = "; ".join(notes)
     return table.sort_values(order, kind="stable")
@@ -142,14 +139,10 @@ def likelihood_ratio_test(simple: Result, full: Result) -> LikelihoodRatioTest:
     return LikelihoodRatioTest(statistic, df, p_value, plain, method)
 
 
-def _own_noise(solution: Solution) -> bool:
-    return solution.model.curve is not None and solution.parts[0].judged
-
-
 def _one_noise(fit: Result) -> tuple[int, float]:
     """K and the log-likelihood if conditions had one size of noise, so that only curves are tested."""
     solution, model = fit._solution, fit._solution.model
-    if len(solution.estimates) == 1 or not _own_noise(solution):
+    if solution.one_noise or model.curve is None or not solution.parts[0].judged:
         return fit.k, fit.loglik
     joint = solve(replace(model, shared=model.spread), solution.data.sample)
     return fit.k - len(solution.estimates) + 1, joint.loglik
@@ -174,7 +167,7 @@ def _nested(small: Solution, large: Solution) -> bool:
                 beyond=None,
             )
             likelihood = replace(estimate.likelihood, sample=sample, moving=b.free & ~b.spread)
-            theta = likelihood.minimise(estimate.theta[None], WORSE).theta[0]
+            theta = likelihood.settle(estimate.theta[None], WORSE).theta[0]
             miss += np.sum(replace(estimate, sample=sample, theta=theta).residuals ** 2)
         gain = sum(e.loglik for e in large.estimates) - sum(e.loglik for e in small.estimates)
         return not miss > TRACED * (1 + abs(gain) / 10)
@@ -241,7 +234,7 @@ def _difference(a: Result, b: Result) -> str:
             "their values differ (other rows, units or a transformation). Fit both to one column."
         )
     for flag in ("censored", "below"):
-        marked = [fit.data["y"][fit.data[flag]] if flag in fit.data else [] for fit in (a, b)]
-        if len(marked[0]) != len(marked[1]) or not np.allclose(*map(np.sort, marked), SAME, 0):
+        first, second = (np.sort(d["y"][d[flag]]) if flag in d else [] for d in (a.data, b.data))
+        if len(first) != len(second) or not np.allclose(first, second, SAME, 0):
             return f"different values are {flag}. Pass the same {flag} column to both."
     return ""

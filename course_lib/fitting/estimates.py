@@ -112,5 +112,8 @@ class Estimates(Displayed):
         if np.isnan(values).any() and wanted is not self._solution.parameters:
             raise DataError("That quantity is undefined at the estimates, as 0 / 0 or log(-1) is.")
         found = self._find(list(wanted.values()), checked_level(level), *args, **options)
-        rows = [(value, *interval.row) for value, interval in zip(values, found, strict=True)]
+        pairs = zip(values, found, strict=True)
+        rows = [
+            (value, *map(float, one.limits), one.method + one.allowance) for value, one in pairs
+        ]
         return pd.DataFrame(rows, list(wanted), ["estimate", "lower", "upper", "method"])

@@ -28,19 +28,19 @@ def _choose(solution: Solution, wanted: Quantity, level: float, grouped: bool) -
         solution.find(wanted.conditions[0]),
     )
     if not (wanted.uses & model.free).any():
-        return Interval(value, value, Method.FIXED)
+        return Interval((value, value), Method.FIXED)
     slope = (solution.gradient(wanted) if wanted.column is None else 1.0 * wanted.uses[None])[None]
     if grouped:
         return _between_replicates(solution, wanted, slope, level)
 
     how = reach(solution, wanted.conditions, slope, level, check=not solution.grouped)
     if not np.isfinite(how.t[0]):
-        return Interval(*wanted.range, Method.PROFILE)
+        return Interval(wanted.range, Method.PROFILE)
     tails, sample = (1 + SIDES * level) / 2, part.estimate.sample
     alone = model.curve is None and len(sample.firsts) == 1 and wanted.place
     exact = model.family.exact(sample, tails) if alone else None
     if exact and not how.allowance:
-        return Interval(*exact[0], exact[1])
+        return Interval(*exact)
     squares = all(
         model.least_squares(p.estimate.sample) for p, *_ in solution.split(wanted.conditions)
     )
@@ -50,7 +50,7 @@ def _choose(solution: Solution, wanted: Quantity, level: float, grouped: bool) -
         special.chdtri(df, tails),
     )
     if squares and is_spread:
-        return Interval(*(value * np.sqrt(n / chi_squared)), Method.CHI_SQUARED)
+        return Interval((value * np.sqrt(n / chi_squared)), Method.CHI_SQUARED)
 
     # With one size of noise, least squares holds it at its estimate, as R's profile does.
     holds = (
@@ -59,21 +59,21 @@ def _choose(solution: Solution, wanted: Quantity, level: float, grouped: bool) -
     if holds and wanted.linear and model.linear_throughout and not part.estimate.without_se.any():
         name = Method.WELCH if wanted.parts and not model.shared.any() else Method.T
         name = name if part.judged or how.allowance else Method.NORMAL
-        return Interval(*(value + SIDES * how.half_width), name, how.allowance)
+        return Interval((value + SIDES * how.half_width), name, how.allowance)
     if is_spread and n - df > 1:  # many fitted means bias a spread, and so shift both its limits
         cutoffs = np.sign(n - chi_squared) * np.sqrt(n * np.log(n / chi_squared) + chi_squared - n)
         cutoffs *= model.parameters[wanted.column].spread
     else:  # where the noise is refitted too, use the cut-off that is exact for a normal mean
         square = how.df * np.log1p(how.t**2 / how.df) if part.judged and not holds else how.t**2
         cutoffs = SIDES * np.sqrt(how.inflation * square)
-    least = Interval(*(exact[0] if exact else (np.inf, -np.inf)), Method.PROFILE, how.allowance)
+    least = Interval((exact[0] if exact else (np.inf, -np.inf)), Method.PROFILE, how.allowance)
     return Request(wanted, cutoffs, holds), least
 
 
 def _completed(solution: Solution, chosen: list[Any]) -> list[Interval]:
     requests = [one[0] for one in chosen if not isinstance(one, Interval)]
     limits = profile_limits(solution, requests)
-    return [one if isinstance(one, Interval) else one[1].joined(*limits[one[0]]) for one in chosen]
+    return [one if isinstance(one, Interval) else one[1].joined(limits[one[0]]) for one in chosen]
 
 
 def _between_replicates(
@@ -86,7 +86,7 @@ def _between_replicates(
     if counted and model.curve is not None:  # replicates that agree by luck cannot beat counting
         half = np.maximum(half, reach(solution, wanted.conditions, slope, level, False).half_width)
     limits = _without_edges(solution, wanted, half, level) if half < np.inf else wanted.range
-    found = Interval(*np.clip(np.sort(limits), *wanted.range), part.method)
+    found = Interval(np.clip(np.sort(limits), *wanted.range), part.method)
     # A few groups give a mean its t interval. For counts, spreads and shapes they can agree by
     # luck, which cannot beat having independent rows, unless pairing has taken out the noise.
     mean = model.family.least_squares and not wanted.uses[-1]
@@ -96,10 +96,10 @@ def _between_replicates(
         return found
     (alone,) = _completed(solution, [_choose(solution, wanted, level, grouped=False)])
     if floor or part.estimate.unidentifiable.any():
-        wider = found.joined(alone.lower, alone.upper)
-        return alone if wider[:2] == alone[:2] else wider
+        wider = found.joined(alone.limits)
+        return alone if np.array_equal(wider.limits, alone.limits) else wider
     # Where the pooled rows set no limit, nor do their groups.
-    return found.joined(*np.where(np.equal(alone[:2], wanted.range), alone[:2], found[:2]))
+    return found.joined(np.where(np.equal(alone.limits, wanted.range), alone.limits, found.limits))
 
 
 def _without_edges(solution: Solution, wanted: Quantity, half: Array, level: float) -> Array:
@@ -158,13 +158,15 @@ def derived_interval(solution: Solution, wanted: Quantity, level: float) -> Inte
     if wanted.function and (wanted.uses & solution.model.free).sum() == 1:
         return _inherited(solution, wanted, level) or intervals(solution, [wanted], level)[0]
     if wanted.is_ratio and np.isinf(solution.value(wanted)):  # no events in the denominator
-        flipped = derived_interval(solution, contrast(*wanted.parts[::-1], True), level)
-        return flipped._replace(lower=np.divide(1, flipped.upper), upper=np.inf)
+        flipped = derived_interval(
+            solution, contrast(wanted.parts[1], wanted.parts[0], True), level
+        )
+        return flipped._replace(limits=(np.divide(1, flipped.limits[1]), np.inf))
     (found,) = intervals(solution, [wanted], level)
-    if wanted.is_ratio and np.isinf(found[:2]).any() and not solution.grouped:
+    if wanted.is_ratio and np.isinf(found.limits).any() and not solution.grouped:
         # If the denominator may be zero, the ratio may be huge with either sign.
-        below = derived_interval(solution, wanted.parts[1], level)
-        return found.joined(*wanted.range) if below.lower < 0 < below.upper else found
+        lower, upper = derived_interval(solution, wanted.parts[1], level).limits
+        return found.joined(wanted.range) if lower < 0 < upper else found
     return found
 
 
@@ -173,13 +175,11 @@ def _inherited(solution: Solution, wanted: Quantity, level: float) -> Interval |
     model, c = solution.model, wanted.conditions[0]
     j = int(np.argmax(wanted.uses & model.free))
     (found,) = intervals(solution, [parameter(model, c, j)], level)
-    params = np.tile(model.natural(solution.theta[c]), (67, 1))
-    far = 1e9 * (abs(finite_or(params[0, j], found.lower)) or 1)  # in place of an infinite limit
-    for lower in (found.lower, max(found.lower, 0)):  # a log or a root is undefined below 0
-        params[:, j] = np.r_[
-            lower, np.linspace(max(lower, -far), min(found.upper, far), 65), found.upper
-        ]
+    params, (least, most) = np.tile(model.natural(solution.theta[c]), (67, 1)), found.limits
+    far = 1e9 * (abs(finite_or(params[0, j], least)) or 1)  # in place of an infinite limit
+    for lower in (least, max(least, 0)):  # a log or a root is undefined below 0
+        params[:, j] = np.r_[lower, np.linspace(max(lower, -far), min(most, far), 65), most]
         if not np.isnan(values := wanted.function(params)).any():
             steady = np.ptp(np.sign(np.nan_to_num(np.diff(values)))) < 2
-            return found._replace(lower=values.min(), upper=values.max()) if steady else None
+            return found._replace(limits=(values.min(), values.max())) if steady else None
     return None

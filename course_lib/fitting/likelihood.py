@@ -7,7 +7,6 @@ it is Fisher scoring.
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any
 
 import numpy as np
 
@@ -64,9 +63,25 @@ class Likelihood:
         lower, upper = self.model.bounds
         return np.where(self.moving, lower, theta), np.where(self.moving, upper, theta)
 
-    def minimise(self, start: Array, tolerance: float, **options: Any) -> Descent:
-        options = {"mend": self.model.linear} | options
-        return descend(self, start, self.bounds(start), self.model.shared, tolerance, **options)
+    def settle(self, start: Array, tolerance: float, max_steps: int = 50) -> Descent:
+        """Minimise, letting a curve's nonlinear parameters change sign only by way of zero.
+
+        Otherwise a Km that is running off to infinity could come back from minus infinity.
+        """
+        bent, shared = (
+            ~self.model.linear & ~self.model.spread & bool(self.model.curve),
+            self.model.shared,
+        )
+        for _ in range(2):
+            lower, upper = self.bounds(start)
+            lower = np.where(bent & (start > 0), np.maximum(lower, 0), lower)
+            upper = np.where(bent & (start < 0), np.minimum(upper, 0), upper)
+            found = descend(
+                self, start, (lower, upper), shared, tolerance, self.model.linear, 0, max_steps
+            )
+            if (start := found.theta)[..., bent & self.moving].all():
+                break
+        return found
 
     def cost(self, theta: Array) -> Array:
         """Each condition's negative log-likelihood, up to a constant."""

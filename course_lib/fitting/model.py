@@ -70,7 +70,7 @@ class Model:
         if self.curve is None:
             return self.family.least_squares
         straight = self.linear & np.isinf(self.bounds).all(axis=0)
-        return self.family.name == "normal" and (straight | self.spread | ~self.free).all()
+        return self.family.name == "normal" and all(straight | self.spread | ~self.free)
 
     def count(self, which: Array, conditions: int) -> int:
         """How many numbers these parameters come to, over so many conditions."""

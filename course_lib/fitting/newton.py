@@ -136,7 +136,7 @@ def descend(
     the parameters marked in `mend` step again, from where it landed.
     """
     todo = np.arange(count or len(start))
-    local = Local(*(part if part is None else np.array(part) for part in objective(start, todo)))
+    local = _take(objective(start, todo), todo)
     theta = np.array(np.broadcast_to(start, local.gradient.shape))
     lower, upper = (np.broadcast_to(bound, theta.shape) for bound in bounds)
     cost, damping = _total(local), np.zeros(local.cost.shape)
@@ -171,9 +171,9 @@ def descend(
         better = after < target
         stalled = (cost[todo] - after < NEGLIGIBLE) & (gain > 0.9 * before)
         idle[todo] += stalled & (better | (gain < NEGLIGIBLE))
-        blamed = _blame(local, todo, found, trial - theta[todo]) & ~better[:, None]
-        raised = np.maximum(8 * damping[todo], curvature[going] + FLAT)
-        damping[todo] = np.where(blamed, raised, damping[todo] / np.where(better, 8, 1)[:, None])
+        factor = np.where(_blame(local, todo, found, trial - theta[todo]), 8, 2)
+        raised = factor * np.maximum(damping[todo], curvature[going] / 8 + FLAT)
+        damping[todo] = np.where(better[:, None], damping[todo] / 8, raised)
         theta[todo[better]], cost[todo[better]] = trial[better], after[better]
         _put(local, todo[better], _take(found, better))
     settled = (promised < max(tolerance, 1e-3)) | (lower == upper).all()
@@ -203,7 +203,7 @@ def _total(local: Local) -> Array:
 
 
 def _take(local: Local, which: Array) -> Local:
-    return Local(*(part if part is None else part[which] for part in local))
+    return Local(*(part[which] for part in local if part is not None))
 
 
 def _put(local: Local, which: Array, new: Local) -> None:

@@ -59,7 +59,7 @@ def notes(solution: Solution, limits: dict[str, Interval]) -> list[Note]:
         unset = [
             name
             for name, one in solution.parameters.items()
-            if _unset(solution, one, limits[name][end])
+            if _unset(solution, one, limits[name].limits[end])
         ]
         code = "no_robust_limit" if any(limits[name].allowance for name in unset) else "no_limit"
         found += [note(code, side=side, names=listed(unset))] * bool(unset)
@@ -108,18 +108,24 @@ def _about_counts(part: Scatter, grouped: bool) -> Iterator[Finding]:
     elif estimate.unidentifiable.any() and family.takes == "trials" and part.dispersion < MISFIT:
         yield "separation", {}
     elif part.allowance and not grouped and part.dispersion > NOTABLE:
-        if special.chdtrc(part.df, part.df * part.dispersion) < MISFIT:
-            yield "overdispersed", {"times": part.dispersion, "family": family.name}
+        unlikely = special.chdtrc(part.df, part.df * part.dispersion) < MISFIT
+        yield from [("overdispersed", {"times": part.dispersion, "family": family.name})] * bool(
+            unlikely
+        )
 
 
 def _about_measurements(solution: Solution, part: Scatter) -> Iterator[Finding]:
-    model, sample, theta, (n, df) = solution.model, part.estimate.sample, part.theta, part.size
+    model, sample, theta = solution.model, part.estimate.sample, part.theta
     below = model.family.frozen(1, *model.arguments(theta[None], sample)).cdf(sample.y)[0]
     # A bound can be surprising in one direction only, and a time of 0 is a rounded short one.
     side = np.where(sample.y[0] == 0, below == 0, 0) if sample.beyond is None else sample.beyond[0]
     chance = np.minimum(np.where(side > 0, 1, below), np.where(side < 0, 1, 1 - below))
     yield from _rows("outliers", solution, part, chance < RARE / 10 / sample.n)
-    if len(theta) > len(n) and model.least_squares(sample) and part.correction[0] > NOTABLE:
+    if (
+        len(theta) > len(part.size[0])
+        and model.least_squares(sample)
+        and part.correction[0] > NOTABLE
+    ):
         pooled = np.exp(theta[0, -1]) * np.sqrt(part.correction[0])
         yield "pooled_sd", {"name": model.names[-1], "value": pooled}
 
@@ -154,7 +160,7 @@ def _about_search(solution: Solution, estimate: Estimate, limits: dict) -> Itera
     yield from [("better_start", {})] * bool(started and losses[-1] > WORSE)
     for i in np.argsort(losses) if model.curve is not None else ():
         params = model.natural(estimate.others[i])[0]
-        apart = any(not low <= params[j] <= high for (_, j), (low, high, *_) in limits.items())
+        apart = any(not low <= params[j] <= high for (_, j), ((low, high), *_) in limits.items())
         if apart and abs(losses[i]) > MISFIT and losses[i] < AS_GOOD:
             values = ", ".join(f"{model.names[j]} = {params[j]:.3g}" for _, j in limits)
             yield (

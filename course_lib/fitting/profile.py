@@ -31,7 +31,8 @@ class Surface:
     """The likelihood of the conditions that a quantity depends on."""
 
     def __init__(self, solution: Solution, conditions: Any, holds: bool) -> None:
-        model, count, self.others = solution.model, len(solution.theta), None
+        model, count = solution.model, len(solution.theta)
+        self.others: Any = None
         self.solution, self.moving = solution, model.free & ~(model.spread & holds)
         few = model.shared.any() and count <= MOST_REFITTED
         self.conditions = list(range(count)) if few else sorted(conditions)
@@ -60,7 +61,7 @@ class Surface:
         return local
 
     def _others(self, theta: Array) -> tuple[Array, Array, Array]:
-        (slope, hessian), move = self.others or (), theta[:, 0] - self.theta[0]
+        (slope, hessian), move = self.others, theta[:, 0] - self.theta[0]
         return np.sum(move * (slope + move @ hessian / 2), axis=1), slope + move @ hessian, hessian
 
     def losses(self, theta: Array) -> Array:
@@ -107,7 +108,7 @@ class Surface:
 
 
 def profile_limits(solution: Solution, requests: list[Request]) -> dict[Request, Array]:
-    model, limits, together = solution.model, {}, {}
+    model, limits, together = solution.model, {}, dict[Any, list[Request]]()
     for request in requests:
         if (j := request.quantity.column) is None:
             limits[request] = _derived_limits(solution, request)
@@ -132,7 +133,7 @@ def plausible(surface: Surface, conditions: list[int], cutoff: float) -> Array:
     return np.array([point.theta for point in points if point.loss < (1 + ARRIVED) * cutoff])
 
 
-def _parameter_paths(surface: Surface, places: list[tuple[int, int, float]]) -> list[Path]:
+def _parameter_paths(surface: Surface, places: list[Any]) -> list[Path]:
     """Follow each (condition, column, cut-off) to its limit on the working scale."""
     model, theta, begun = surface.solution.model, surface.theta, []
     held = np.zeros((len(places), *theta.shape), bool)

@@ -32,10 +32,9 @@ class Result(Estimates):
         model, data, self._solution = solution.model, solution.data, solution
         self.model, self.noise, self.n = model.name, model.family.name, data.n
         self.conditions, self.titles = data.design.conditions, dict(data.titles)
-        self.k = model.count(model.free, len(solution.theta))
+        self.k, self.loglik = solution.criteria
         estimates = solution.listing(model.natural(solution.theta))
         self.params = pd.Series(estimates, list(solution.parameters))
-        self.loglik = sum(estimate.loglik for estimate in solution.estimates)
         self.aic = -2 * self.loglik + 2 * self.k
         self.bic = -2 * self.loglik + self.k * float(np.log(self.n))
         room = self.n - self.k - 1
@@ -284,7 +283,7 @@ class Result(Estimates):
         """The parameters' 95% intervals, which the table and the notes both need."""
         return intervals(self._solution, list(self._solution.parameters.values()), 0.95)
 
-    def _find(self, wanted: list[Quantity], level: float) -> list[Interval]:  # type: ignore[override]
+    def _find(self, wanted: list[Quantity], level: float) -> list[Interval]:
         if wanted != list(self._solution.parameters.values()):
             return [derived_interval(self._solution, one, level) for one in wanted]
         return self._usual if level == 0.95 else intervals(self._solution, wanted, level)

@@ -89,7 +89,8 @@ class Sample:
         kept = {name: value[..., rows] for name, value in self._given(_PER_SET + _PER_ROW).items()}
         new = np.diff(kept["condition"], prepend=-1) > 0
         all_x = tuple(self.all_x[c] for c in kept["condition"][new]) if self.all_x else ()
-        return replace(self, **kept | {"condition": new.cumsum() - 1, "all_x": all_x})
+        kept["condition"] = new.cumsum() - 1
+        return replace(self, all_x=all_x, **kept)
 
     def at(self, x: Array, condition: int) -> "Sample":
         """One condition's design at other x, for computing its curve there."""

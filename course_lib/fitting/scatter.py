@@ -35,7 +35,15 @@ def satterthwaite(variances: Array, df: Array) -> Array:
 @dataclass(frozen=True, eq=False)
 class Scatter:
     estimate: Estimate
-    averaged = logs = False  # see `Replicates`
+
+    @property
+    def averaged(self) -> bool:
+        """Only `Replicates` are averaged, and have `logs`."""
+        return False
+
+    @property
+    def logs(self) -> Array:
+        return np.zeros(self.theta.shape[1], bool)
 
     @property
     def theta(self) -> Array:
@@ -97,18 +105,26 @@ class Scatter:
             return self.dispersion, self.df
         if self.allowance is Allowance.NONE:
             return self.usual(conditions, gradient)
-        leverage, errors = self.leverage, []
-        for one in gradient:
-            shares = self.influence(conditions, one) ** 2
-            shares = finite_or(shares / shares.sum(), 1 / len(shares))
-            if self.allowance is Allowance.SIGMA:  # Meier's formula again
-                inflation = shares @ (1 + 4 * (1 - leverage) / self.sigma_df)
-                errors.append((inflation, self.sigma_df / (shares @ shares)))
-            else:  # HC2: each row reports its own variance, with 1 - leverage degrees of freedom
-                squares = np.where(leverage < ALONE, self.studentised**2, 1) * self.correction
-                df = satterthwaite(shares, np.where(leverage < ALONE, 1 - leverage, self.df))
-                errors.append((shares @ squares, max(df, 1)))
-        return tuple(np.transpose(errors))
+        inflation, df = zip(*(self._from_rows(conditions, one) for one in gradient), strict=True)
+        return np.array(inflation), np.array(df)
+
+    def _from_rows(self, conditions: list[int], gradient: Array) -> tuple[float, float]:
+        shares, leverage = self.influence(conditions, gradient) ** 2, self.leverage
+        shares = finite_or(shares / shares.sum(), 1 / len(shares))
+        if self.allowance is Allowance.SIGMA:  # Meier's formula again
+            return shares @ (1 + 4 * (1 - leverage) / self.sigma_df), self.sigma_df / (
+                shares @ shares
+            )
+        # HC2: each row reports its own variance, if it can. The df are Bell and McCaffrey's.
+        seen, own = leverage < ALONE, len(gradient.T)
+        inflation = shares @ np.where(seen, self.studentised**2, 1) * self.correction[0]
+        weights = np.where(seen, shares / (1 - leverage), 0)
+        squares = gram(self.estimate.sample, self.estimate.jacobian.T[None], weights[None])[0]
+        overlap = self._roots.mT @ squares @ self._roots
+        shared = overlap[:, own:, own:]
+        spread = np.sum(overlap**2) - np.sum(shared**2) + np.sum(shared.sum(axis=0) ** 2)
+        df = shares[seen].sum() ** 2 / (spread + weights**2 @ (1 - 2 * leverage))
+        return inflation, df if shares[seen].sum() > 1 - ALONE else self.df
 
     @cached_property
     def allowance(self) -> Allowance:
@@ -156,13 +172,21 @@ class Scatter:
         return self.correction[0] * local, window
 
     @cached_property
-    def leverage(self) -> Array:
+    def _roots(self) -> Array:
+        """For each condition, what turns its rows of the Jacobian into orthonormal columns."""
         estimate, model, rows = self.estimate, self.estimate.model, self.estimate.jacobian
         squares = gram(estimate.sample, rows.T[None], np.ones((1, len(rows))))[0]
         free = model.free & ~model.spread & ~estimate.on_bound
         inverse = invert(squares, free, model.shared, flat=FLAT)
-        roots = zip(estimate.sample.slices, np.dstack([inverse.own, inverse.common]), strict=True)
-        return np.concatenate([np.sum((rows[own] @ r) ** 2, axis=1) for own, r in roots]).clip(0, 1)
+        return np.dstack([inverse.own, inverse.common])
+
+    @cached_property
+    def leverage(self) -> Array:
+        rows, parts = (
+            self.estimate.jacobian,
+            zip(self.estimate.sample.slices, self._roots, strict=True),
+        )
+        return np.concatenate([np.sum((rows[own] @ r) ** 2, axis=1) for own, r in parts]).clip(0, 1)
 
     @cached_property
     def dispersion(self) -> float:
@@ -193,7 +217,7 @@ class Scatter:
         if (extra := len(sample.firsts) - 1) > 0:  # an analysis of variance, as in Levene's test
             means = sample.per_row(sample.totals(sizes[None]) / np.bincount(sample.condition))
             ratio = means.var() / extra / ((sizes - means).var() / (sample.n - extra - 1))
-            found.append(finite_or(special.fdtrc(extra, sample.n - extra - 1, ratio), 1) / 2)
+            found.append(np.fmin(special.fdtrc(extra, sample.n - extra - 1, ratio), 1) / 2)
         return np.array(found)
 
     def uneven(self, evidence: float = CLEARLY) -> bool:

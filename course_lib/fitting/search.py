@@ -72,7 +72,7 @@ def with_noise(model: Model, sample: Sample, theta: Array, best: Array) -> Array
         theta[..., -1] = last.lower
     elif last.spread and last.transform == "log":
         curve = model.predictor(best[None], sample)
-        unit = 1.0 if sample.sigma is None else sample.sigma
+        unit = np.ones(1) if sample.sigma is None else sample.sigma
         residuals = finite_or(model.family.standardise(sample, curve, unit)[0], 1.0)
         theta[..., -1] = np.log(max(np.sqrt(np.mean(residuals**2)), model.least_sd))
     elif last.spread:
@@ -129,7 +129,7 @@ def _descend(model: Model, sample: Sample, starts: Array) -> tuple[Array, Array]
     """The minimum near each start, and its cost in units of log-likelihood."""
     if model.least_squares(sample):
         starts = with_noise(model, sample, starts, starts[0])
-    found = Likelihood.near(model, sample, starts[0]).minimise(starts, NEGLIGIBLE, max_steps=50)
+    found = Likelihood.near(model, sample, starts[0]).settle(starts, NEGLIGIBLE)
     if not model.least_squares(sample) or not model.free[-1]:
         return found.theta, found.cost
     minima = with_noise(model, sample, found.theta, found.theta[found.cost.argmin()])
@@ -220,5 +220,5 @@ def _climb(model: Model, sample: Sample, start: Array) -> tuple[Array, float, bo
         options={"xatol": NEGLIGIBLE, "fatol": 10 * CLOSE, "adaptive": len(scale) > 2},
     )
     theta = np.clip(found.x * scale, *model.bounds)[None]
-    end = Likelihood.near(model, sample, theta).minimise(theta[None], PRECISE)
+    end = Likelihood.near(model, sample, theta).settle(theta[None], PRECISE)
     return end.theta[0], min(end.cost[0], found.fun), end.settled[0]

@@ -11,6 +11,7 @@ from .sample import Sample
 from .scatter import Scatter
 
 TIED = 0.9  # with fewer different values than this share of the rows, they were rounded
+COMMON = 3  # a gap between two values that each occur this often is no accident
 
 
 def simulate(scatter: Scatter, size: int, rng: np.random.Generator) -> Sample:
@@ -50,14 +51,22 @@ def _limits(times: Array, censored: Array, size: int, rng: np.random.Generator) 
 def as_recorded(real: Sample, simulated: Sample) -> Sample:
     """Round simulated measurements as the real ones were, in whatever units that was done.
 
-    Each goes to the nearest real value, if that is within the usual gap between real values.
+    The values that can be recorded are the real ones and, in any gap that could be there by
+    chance, others as close together as the closest two.
     """
-    known = np.unique(real.y[real.seen])
-    if not 2 < len(known) < TIED * real.seen.sum():
+    known, counts = np.unique(real.y[real.seen], return_counts=True)
+    if not 2 < len(known) < TIED * counts.sum():
         return simulated
-    nearest = known[np.searchsorted((known[1:] + known[:-1]) / 2, simulated.y)]
-    near = simulated.seen & (np.abs(nearest - simulated.y) <= np.median(np.diff(known)))
-    return replace(simulated, y=np.where(near, nearest, simulated.y))
+    gaps = np.diff(known)
+    steps = gaps / np.where(
+        np.minimum(counts[1:], counts[:-1]) < COMMON, (gaps / gaps.min()).round(), 1
+    )
+    gap = np.searchsorted(known[1:-1], simulated.y)
+    rounded = known[gap] + ((simulated.y - known[gap]) / steps[gap]).round() * steps[gap]
+    # A positive value must stay so.
+    return replace(
+        simulated, y=np.where(simulated.seen & (rounded / simulated.y > 0.5), rounded, simulated.y)
+    )
 
 
 def redraw_residuals(scatter: Scatter, size: int, rng: np.random.Generator) -> Sample:

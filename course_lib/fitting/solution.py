@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -47,10 +48,32 @@ class Solution:
         return np.vstack([part.theta for part in self.parts])
 
     @cached_property
+    def one_noise(self) -> bool:
+        """Whether the log-likelihood has one size of noise for all conditions.
+
+        Least-squares curves do, even if they share nothing else, so that AIC and the F test judge
+        the curves alone. Their intervals still use each condition's own.
+        """
+        squares = self.model.least_squares(self.data.sample) and not self.model.shown.all()
+        return len(self.estimates) == 1 or squares
+
+    @cached_property
+    def criteria(self) -> tuple[int, float]:
+        """K, and the maximised log-likelihood."""
+        model, extra = self.model, len(self.estimates) - 1
+        k, loglik = model.count(model.free, len(self.theta)), sum(e.loglik for e in self.estimates)
+        if not (extra and self.one_noise and model.free[-1]):
+            return k, loglik
+        n, logs = np.bincount(self.data.design.condition), 2 * self.gather("theta")[:, -1]
+        return k - extra, loglik + (
+            n @ logs - n.sum() * np.log(np.average(np.exp(logs), weights=n))
+        ) / 2
+
+    @cached_property
     def parameters(self) -> dict[str, Quantity]:
         """The parameters that a fit lists, by their names there."""
-        model, found = self.model, {}
-        for j, name in ((j, model.names[j]) for j in np.flatnonzero(model.shown)):
+        model, found = self.model, dict[str, Quantity]()
+        for j, name in compress(enumerate(model.names), model.shown):
             apart = self.data.design.conditions if model.free[j] and not model.shared[j] else ()
             names = [f"{name}[{label}]" for label in apart] or [name]
             found |= {text: parameter(model, c, j) for c, text in enumerate(names)}
@@ -131,9 +154,7 @@ def _checked(estimate: Estimate, data: Data) -> Estimate:
         data.refuse(sample.row[((curves < least) | (curves > most)).any(axis=0)], fault, remedy)
     if not np.isfinite(estimate.loglik):
         terms = model.log_terms(sample, model.arguments(theta[None], sample))[0]
-        remedy = (
-            f"Check them, and that a start and bounds keep the model within {model.family.name}."
-        )
+        remedy = "Check those rows and the model, and give a start and bounds."
         data.refuse(sample.row[~np.isfinite(terms)], "beyond what the model can compute", remedy)
     if np.isinf(model.natural(theta)[:, model.moved]).any() and not estimate.unidentifiable.any():
         raise DataError(

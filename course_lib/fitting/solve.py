@@ -9,9 +9,9 @@ import numpy as np
 from .arrays import Array, finite_or
 from .likelihood import Likelihood
 from .model import Model
-from .newton import FLAT, NEGLIGIBLE, PRECISE, RESAMPLE, Inverse, invert
+from .newton import FLAT, NEGLIGIBLE, PRECISE, RESAMPLE, Inverse, descend, invert
 from .sample import Sample
-from .search import AS_GOOD, search_curve, search_likelihood, with_noise
+from .search import search_curve, search_likelihood, with_noise
 
 FLAT_BY_DIFFERENCES = 1e-7  # finite differences cannot tell less curvature than this from none
 RUN_OFF = 1e-4  # the log-likelihood that a long move may cost, if an estimate has run off
@@ -65,8 +65,8 @@ class Estimate:
             if known is not None:
                 return np.reshape(known, (1, size, size)), FLAT / 10
         likelihood = replace(self.likelihood, precise=True)
-        if model.curve is None and self.on_bound.all(axis=0)[model.free].any():
-            likelihood = replace(likelihood, moving=model.free & ~self.on_bound.all(axis=0))
+        if model.curve is None and (held := np.all(self.on_bound, 0)).any():
+            likelihood = replace(likelihood, moving=model.free & ~held)
         hessian = np.zeros((len(self.theta), size, size))
         if likelihood.moving.any():
             hessian = finite_or(likelihood(self.theta[None], np.arange(1)).hessian[0])
@@ -101,7 +101,7 @@ class Estimate:
         moved = np.clip(asked := theta + np.vstack([moves, -moves]), *model.bounds)
         allowed = (moved == asked).all(axis=2) & (moved != theta).any(axis=2)
         if (solved := model.linear & model.free & ~model.shared).any():
-            moved = replace(self.likelihood, moving=solved).minimise(moved, NEGLIGIBLE).theta
+            moved = replace(self.likelihood, moving=solved).settle(moved, NEGLIGIBLE).theta
         rise = self.likelihood.cost(moved) - self.likelihood.cost(theta[None])
         rise = np.where(model.shared[np.r_[bent, bent], None], rise.sum(axis=1)[:, None], rise)
         far = np.abs(moved - theta) > np.minimum(np.abs(theta), reach) / 2
@@ -167,7 +167,9 @@ def refit(estimate: Estimate, sample: Sample) -> tuple[Array, Array]:
     likelihood = replace(estimate.likelihood, sample=_compact(model, sample))
     squares = model.curve is not None and model.least_squares(sample)
     tolerance = np.inf if squares and model.linear_throughout else RESAMPLE  # one step is enough
-    theta, *_ = found = likelihood.minimise(start, tolerance, count=len(sample), mend=None)
+    theta, *_ = found = descend(
+        likelihood, start, likelihood.bounds(start), model.shared, tolerance, count=len(sample)
+    )
     if squares and model.free[-1]:
         theta[..., -1] += np.log(np.maximum(2 * found.cost / sample.count, FLAT))[:, None] / 2
     lost = ~np.isfinite(found.cost) | (sample.totals(sample.seen) == 0).any(axis=1)
@@ -182,7 +184,7 @@ def refit(estimate: Estimate, sample: Sample) -> tuple[Array, Array]:
 def _solved(model: Model, sample: Sample) -> bool:
     """Whether the family's own formulas give the maximum."""
     alone = model.curve is None and len(sample.firsts) == 1
-    return alone and model.free.all() and model.family.solved(sample)
+    return alone and bool(model.free.all()) and model.family.solved(sample)
 
 
 def _compact(model: Model, sample: Sample) -> Sample:
@@ -212,12 +214,12 @@ def _joint_start(model: Model, sample: Sample) -> Array:
     for c, rows in enumerate(sample.slices):
         if len(np.unique(sample.y[0, rows] if model.curve is None else sample.x[rows])) > 1:
             alone[c] = finite_or(_search(model, sample.take(rows))[0, 0], pooled)
-    starts = [np.where(model.shared, value, alone) for value in (np.median(alone, axis=0), pooled)]
-    starts = np.array([*starts, np.broadcast_to(pooled, alone.shape)])
+    own = [np.where(model.shared, value, alone) for value in (np.median(alone, axis=0), pooled)]
+    starts = np.array([*own, np.broadcast_to(pooled, alone.shape)])
     if model.curve is not None:
         starts = with_noise(model, sample, starts, alone)
     likelihood = Likelihood.near(model, _compact(model, sample), starts[0])
-    found = likelihood.minimise(starts, NEGLIGIBLE)
+    found = likelihood.settle(starts, NEGLIGIBLE)
     return found.theta[found.cost.argmin()]
 
 
@@ -227,18 +229,8 @@ def _polish(model: Model, sample: Sample, theta: Array) -> Estimate:
     for _ in range(4):
         likelihood = replace(Likelihood.near(model, _compact(model, sample), theta), precise=True)
         before = likelihood.cost(theta[None]).sum()
-        found = likelihood.minimise(theta[None], PRECISE, max_steps=300)
-        gain, far = before - found.cost[0], np.abs(found.theta[0] - theta) > np.abs(theta)
-        if (
-            model.curve
-            and gain < AS_GOOD
-            and (far & (found.theta[0] * theta < 0) & ~model.linear).any()
-            and gain > NEGLIGIBLE
-        ):
-            break  # an estimate running off to infinity must not come back from minus infinity
-        theta = (
-            with_noise(model, sample, found.theta[0], found.theta[0]) if squares else found.theta[0]
-        )
-        if not gain > 10 * RUN_OFF:
+        found = likelihood.settle(theta[None], PRECISE, max_steps=300)
+        theta = with_noise(model, sample, *found.theta[[0, 0]]) if squares else found.theta[0]
+        if not before - found.cost[0] > 10 * RUN_OFF:
             break
     return Estimate(model, sample, theta, bool(found.settled[0]))

@@ -62,7 +62,8 @@ def reach(
             np.where(use, other, found),
             checking[0].allowance if use.any() else allowance,
         )
-    return Reach(size * np.sqrt(np.sum(variances, axis=0)), *found, allowance)
+    inflation, df, t = found
+    return Reach(size * np.sqrt(np.sum(variances, axis=0)), inflation, df, t, allowance)
 
 
 def pulls(solution: Solution, conditions: list, gradient: Array) -> tuple[Array, Array]:

@@ -33,17 +33,14 @@ class Allowance(StrEnum):
 
 
 class Interval(NamedTuple):
-    lower: float
-    upper: float
+    limits: Any  # the lower and the upper
     method: Method
     allowance: Allowance = Allowance.NONE
 
-    def joined(self, lower: float, upper: float) -> "Interval":
-        return self._replace(lower=min(self.lower, lower), upper=max(self.upper, upper))
-
-    @property
-    def row(self) -> tuple[float, float, str]:
-        return float(self.lower), float(self.upper), self.method + self.allowance
+    def joined(self, other: Any) -> "Interval":
+        """The shortest interval that holds these other limits too."""
+        lower, upper = self.limits
+        return self._replace(limits=(min(lower, other[0]), max(upper, other[1])))
 
 
 class Note(str):
@@ -63,7 +60,7 @@ def note(code: str, where: str = "", **facts: Any) -> Note:
 _NOTES = {
     "missing": "Left out for a missing value: {count} of {total} rows ({rows}).",
     "letter_case": "In {argument}, {labels} differ only by letter case. They were kept apart.",
-    "censored": '{count} of {total} values are censored, and count as "at least this much".',
+    "censored": '{count} of {total} values are censored, and count as "lasted at least this long".',
     "below": '{count} of {total} values are below a limit, and count as "at most this much".',
     "all_zero": "The counts are all zero.",
     "poisson": "The counts vary no more than Poisson counts do, so their best size is infinite "
