@@ -140,7 +140,7 @@ def likelihood_ratio_test(simple: Result, full: Result) -> LikelihoodRatioTest:
 
 
 def _one_noise(fit: Result) -> tuple[int, float]:
-    """K and the log-likelihood if conditions had one size of noise, so that only curves are tested."""
+    """K and the log-likelihood with one size of noise, so that only the curves are tested."""
     solution, model = fit._solution, fit._solution.model
     if solution.one_noise or model.curve is None or not solution.parts[0].judged:
         return fit.k, fit.loglik
@@ -234,7 +234,7 @@ def _difference(a: Result, b: Result) -> str:
             "their values differ (other rows, units or a transformation). Fit both to one column."
         )
     for flag in ("censored", "below"):
-        first, second = (np.sort(d["y"][d[flag]]) if flag in d else [] for d in (a.data, b.data))
+        first, second = (np.sort(d["y"][d.get(flag, d["y"].isna())]) for d in (a.data, b.data))
         if len(first) != len(second) or not np.allclose(first, second, SAME, 0):
             return f"different values are {flag}. Pass the same {flag} column to both."
     return ""

@@ -22,7 +22,7 @@ def checked_level(level: float) -> float:
 
 
 class Estimates(Displayed):
-    """A bootstrap's calls also take `method`: "bca", which corrects "percentile" for bias and skew."""
+    """A bootstrap's calls take a `method` after the `level`."""
 
     _solution: Solution
 

@@ -171,7 +171,7 @@ def derived_interval(solution: Solution, wanted: Quantity, level: float) -> Inte
 
 
 def _inherited(solution: Solution, wanted: Quantity, level: float) -> Interval | None:
-    """A function of one parameter inherits its interval, if it rises or falls steadily across it."""
+    """A function of one parameter inherits its interval, if it is monotonic across it."""
     model, c = solution.model, wanted.conditions[0]
     j = int(np.argmax(wanted.uses & model.free))
     (found,) = intervals(solution, [parameter(model, c, j)], level)

@@ -20,6 +20,7 @@ NEGLIGIBLE = 1e-6  # a change in log-likelihood that no conclusion could turn on
 ROUNDING = 1e-9  # a rise in cost that rounding alone can cause
 FLAT = 1e-14  # curvature below this, with the parameters' units removed, is rounding error
 MOST_DAMPING = 1e8  # a step this much shortened has stopped moving
+LEAP = 3  # no step takes a nonlinear parameter further than this many times its size
 PATIENCE = 6  # steps that get nowhere, along a valley with no end or in a solver's noise
 
 
@@ -159,6 +160,8 @@ def descend(
             break
         todo, trial, gain, before = todo[going], trial[going], gain[going], before[going]
 
+        if mend is not None:
+            trial = _within_reach(theta[todo], trial, local.hessian[todo], mend)
         found = objective(trial, todo)
         target = cost[todo] + ROUNDING * (gain < NEGLIGIBLE)
         if mend is not None and (again := (_total(found) > target) & _finite(found)).any():
@@ -168,9 +171,11 @@ def descend(
                 trial[again] = newton_step(_take(found, again), stay, *limits, shared)[0]
                 _put(found, again, objective(trial[again], which))
         after = _total(found)
-        better = after < target
+        # Where the valley is flat and a step gains nothing, going on would only inflate an estimate.
+        spent = (least[going] < 100 * FLAT) & (np.abs(cost[todo] - after) < NEGLIGIBLE)
+        better = (after < target) & ~spent
         stalled = (cost[todo] - after < NEGLIGIBLE) & (gain > 0.9 * before)
-        idle[todo] += stalled & (better | (gain < NEGLIGIBLE))
+        idle[todo] += spent | stalled & (better | (gain < NEGLIGIBLE))
         factor = np.where(_blame(local, todo, found, trial - theta[todo]), 8, 2)
         raised = factor * np.maximum(damping[todo], curvature[going] / 8 + FLAT)
         damping[todo] = np.where(better[:, None], damping[todo] / 8, raised)
@@ -178,6 +183,13 @@ def descend(
         _put(local, todo[better], _take(found, better))
     settled = (promised < max(tolerance, 1e-3)) | (lower == upper).all()
     return Descent(theta, cost, settled, first)
+
+
+def _within_reach(theta: Array, trial: Array, hessian: Array, exempt: Array) -> Array:
+    """Shorten a leap, which could land on a plateau that there is no way down from."""
+    room = LEAP * (np.abs(theta) + np.abs(np.diagonal(hessian, 0, 2, 3)) ** -0.5 * LEAP)
+    excess = np.max(np.abs(trial - theta) / room * ~exempt, axis=(1, 2), keepdims=True)
+    return np.where(excess > 1, theta + (trial - theta) / excess, trial)
 
 
 def _blame(local: Local, which: Array, found: Local, step: Array) -> Array:

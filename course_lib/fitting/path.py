@@ -10,7 +10,7 @@ REACH = 1e3  # a path this many times further out than the estimate or its error
 LOG_REACH = 50.0  # the same for a log
 ARRIVED = 1e-4  # of the cut-off; one more interpolation then makes the error far smaller still
 NARROW = 1e-7  # a bracket this much shorter than the path has closed on a cliff
-OVERFLOW = 1e100  # a cliff met with a parameter this large is the arithmetic's, not the model's
+OVERFLOW = 1e60  # a path that takes a parameter past this could be stopped only by the arithmetic
 # Beyond zero may lie another branch of the model, such as Km < 0, and a long stride would land on
 # it unawares. So a path pauses at these fractions of the estimate: more of them if that ran off.
 AT_ZERO, NEAR_ZERO = (0.0,), (0.1, 1e-2, 1e-4, -1e-4)
@@ -34,6 +34,7 @@ class Path:
         size = max(abs(self.centre), abs(step))
         self.reach = REACH * size if pauses else LOG_REACH + 10 * abs(step)
         self.stops = np.r_[self.centre * np.array(pauses), edge]
+        self.nearest = abs(self.stops[-2]) if pauses else 0  # how near to zero it will creep
         self.trail, self.inside, self.outside, self.successes = [start], start, np.nan, 0
         self.limit = edge if self.centre == edge else np.nan
         self.value = self._advance(abs(step))
@@ -47,16 +48,20 @@ class Path:
             self.limit = crossing if abs(crossing - b.value) < abs(b.value - a.value) else b.value
         elif point.loss < cutoff and (point.value - was.value) / (tried - was.value) > 0.1:
             self.inside, self.successes = point, self.successes + 1
+            self.stops = self.stops[self.side * (self.stops - tried) > 0]
             self.outside = np.nan if tried == self.outside else self.outside
             levelled = point.loss < 1.2 * was.loss + 10 * ARRIVED
-            if tried == self.edge or abs(tried - self.centre) > self.reach and levelled:
+            overflowing = np.abs(point.theta).max() > OVERFLOW and self.side * self.centre > 0
+            if (
+                tried == self.edge
+                or overflowing
+                or abs(tried - self.centre) > self.reach
+                and levelled
+            ):
                 self.limit = self.edge
             self._choose(crossing, retry=self.successes % 4 == 0)
         elif (
-            len(self.stops) > 2
-            and was.value
-            and tried / was.value <= 0
-            and abs(was.value) < abs(2 * self.stops[-2])
+            tried * self.centre <= 0 < was.value * self.centre and abs(was.value) < 2 * self.nearest
         ):
             self.limit = 0.0  # the model ends at zero
         else:  # too poor a fit, or a value that the quantity cannot take
@@ -71,8 +76,7 @@ class Path:
         elif high - low < NARROW * min(
             abs(here - self.centre) or self.reach * NARROW, abs(here) or np.inf
         ):
-            overflow = np.abs(self.inside.theta).max() > OVERFLOW and abs(here) > abs(self.centre)
-            self.limit = self.edge if overflow else here
+            self.limit = here
         elif retry:  # a refit that came from afar may have lost its way
             self.value = self.outside
         else:
@@ -89,10 +93,9 @@ class Path:
         return float(self.side * ahead.min())
 
     def guesses(self, tangent: Array) -> list[Array]:
-        """The nearest fit so far, and where the path would lead if straight, or a power law."""
-        (near, _, theta), *rest = sorted(
-            self.trail, key=lambda point: abs(point.value - self.value)
-        )
+        """The nearest good fit, and where the path would lead if straight, or a power law."""
+        good = [point for point in self.trail if point.loss <= self.cutoff]
+        (near, _, theta), *rest = sorted(good, key=lambda point: abs(point.value - self.value))
         move, factor = self.value - near, np.divide(self.value, near)
         if not rest:
             return [theta, theta + tangent * move, theta * factor]

@@ -69,7 +69,7 @@ class Surface:
         return np.sqrt(2 * np.maximum(costs[1:] - costs[0], 0))
 
     def path(self, start: Point, slope: Array, cutoff: float, edges: Any, pauses: tuple) -> Any:
-        """A path that sets out by the errors at the estimate, and which way the others then move."""
+        """A path that sets out by the errors at the estimate, and which way the others move."""
         solution, size = self.solution, abs(start.value)
         parts = solution.split(self.conditions)
         moves = np.vstack(
@@ -86,7 +86,7 @@ class Surface:
         return Path(start, step, abs(cutoff), edges[int(cutoff > 0)], pauses), moves / se**2
 
     def follow(self, begun: list[Any], refit: Any) -> list[Path]:
-        """Take every path to its limit. `refit` gives the value and fit at which each comes to rest."""
+        """Take every path to its limit. `refit` gives the value and fit where each comes to rest."""
         paths, tangents = zip(*begun, strict=True)
         for _ in range(100):
             if not (which := [i for i, path in enumerate(paths) if np.isnan(path.limit)]):

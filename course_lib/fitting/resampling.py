@@ -85,7 +85,7 @@ class Units:
         return batch
 
     def drawer(self, wanted: Array) -> Callable[[int, np.random.Generator], Array]:
-        """A function that says how many times each of so many resamples draws each of these units."""
+        """A function that counts how often each of `size` resamples draws each of these units."""
         strata = [self.members[s] for s in np.unique(self.stratum[wanted])]
         order = np.argsort(units := np.concatenate(strata))
         columns = order[np.searchsorted(units, wanted, sorter=order)]

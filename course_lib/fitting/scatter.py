@@ -139,7 +139,7 @@ class Scatter:
 
     @property
     def may_narrow(self) -> bool:
-        """Whether there are enough residuals to overrule the model when they give a smaller error."""
+        """Whether there are enough residuals to overrule the model with a smaller error."""
         return self.allowance is Allowance.UNEVEN and self.df >= SMALL_DF
 
     def response(self, conditions: list[int], gradient: Array) -> Array:
@@ -207,7 +207,7 @@ class Scatter:
 
     @cached_property
     def trends(self) -> Array:
-        """The p-values that the spread grows with x, the curve and leverage, or differs by condition."""
+        """The p-values that the spread grows with x, the curve or leverage, or by condition."""
         model, sample = self.estimate.model, self.estimate.sample
         testable = model.curve is not None and model.least_squares(sample) and self.judged
         if not testable or self.df < 3 or self.exact:

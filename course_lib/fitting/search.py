@@ -1,4 +1,4 @@
-"""Finding the right valley for one condition: screen many starts cheaply, then descend from the best.
+"""Finding the right valley for one condition: screen many starts, then descend from the best.
 
 Each search returns its minima as rows of working parameters: the one to report first, and the one
 that the user's start led to last.
@@ -26,7 +26,7 @@ SEARCHED_ROWS = 5000  # the valleys are the same in this many rows, and only the
 
 
 def search_curve(model: Model, sample: Sample) -> Array:
-    """Least squares finds the valleys, whatever the noise, and the likelihood chooses among them."""
+    """Least squares finds the valleys, whatever the noise, and the likelihood picks one."""
     sample = sample.thinned(SEARCHED_ROWS) if model.function.pointwise else sample
     squares, points = _as_least_squares(model, sample)
     own, x, y = squares.parameters[:-1], points.x - model.origin, points.y[0]

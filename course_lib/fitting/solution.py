@@ -23,7 +23,7 @@ GRADIENT_STEP = 1e-4  # of a stride
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """Conditions that share nothing are separate estimates. If they share anything, there is one."""
+    """Conditions that share nothing are separate estimates. Otherwise there is one."""
 
     model: Model
     data: Data
@@ -103,7 +103,7 @@ class Solution:
         return [(self.parts[c], [0], slice(i, i + 1)) for i, c in enumerate(conditions)]
 
     def gather(self, attribute: str, conditions: Any = None) -> Array:
-        """An attribute of the estimates, with a row for each of these conditions, or of them all."""
+        """An attribute of the estimates, with a row for each of these conditions, or for all."""
         parts = self.split(range(len(self.theta)) if conditions is None else conditions)
         return np.vstack([getattr(part.estimate, attribute)[own] for part, own, _ in parts])
 

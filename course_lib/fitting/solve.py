@@ -53,7 +53,7 @@ class Estimate:
 
     @cached_property
     def covariance(self) -> Inverse:
-        """A parameter on a bound stays there: the others' errors are those of that simpler model."""
+        """A parameter on a bound stays there: the others' errors are that simpler model's."""
         free = self.model.free & ~self.on_bound
         return invert(self.hessian, free, self.model.shared, flat=self._information[1])
 

@@ -34,7 +34,7 @@ class Reach(NamedTuple):
 def reach(
     solution: Solution, conditions: list, gradient: Array, level: float, check: bool
 ) -> Reach:
-    """For independent rows, combined as in Welch's t test. To `check` is to consult the residuals."""
+    """For independent rows, combined as in Welch's t test. `check` consults the residuals."""
     size = np.abs(gradient).max(axis=(1, 2))  # squaring a slope of 1e200 would overflow
     gradient, parts = finite_or(gradient / size[:, None, None]), solution.split(conditions)
     variances = [
