@@ -171,7 +171,7 @@ def descend(
                 trial[again] = newton_step(_take(found, again), stay, *limits, shared)[0]
                 _put(found, again, objective(trial[again], which))
         after = _total(found)
-        # Where the valley is flat and a step gains nothing, going on would only inflate an estimate.
+        # In a flat valley, a step that gains nothing would only inflate an estimate.
         spent = (least[going] < 100 * FLAT) & (np.abs(cost[todo] - after) < NEGLIGIBLE)
         better = (after < target) & ~spent
         stalled = (cost[todo] - after < NEGLIGIBLE) & (gain > 0.9 * before)

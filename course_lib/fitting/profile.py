@@ -86,7 +86,7 @@ class Surface:
         return Path(start, step, abs(cutoff), edges[int(cutoff > 0)], pauses), moves / se**2
 
     def follow(self, begun: list[Any], refit: Any) -> list[Path]:
-        """Take every path to its limit. `refit` gives the value and fit where each comes to rest."""
+        """Take every path to its limit. `refit` gives the value and fit where each rests."""
         paths, tangents = zip(*begun, strict=True)
         for _ in range(100):
             if not (which := [i for i, path in enumerate(paths) if np.isnan(path.limit)]):
