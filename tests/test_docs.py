@@ -34,7 +34,7 @@ def test_reference_has_every_member_of_a_result():
     curves = [cl.fit_line(range(6), values), cl.fit_curve("power_law", range(1, 7), values)]
     members = {
         "fit": {name for fit in [full, own, *curves] for name in dir(fit)},
-        "boot": set(dir(simple.bootstrap(100, rng=1))) - {"problem"},
+        "boot": dir(simple.bootstrap(100, rng=1)),
         "test": dir(cl.likelihood_ratio_test(simple, full)),
         "goodness": dir(simple.goodness_of_fit(100, rng=1)),
         "report": dir(cl.Report),
@@ -51,7 +51,7 @@ def test_readme_lists_every_lesson_and_page():
 
 def test_changelog_and_readme_name_this_version():
     version = tomllib.loads(read("pyproject.toml"))["project"]["version"]
-    assert re.findall(r"^## (\S+)", read("CHANGELOG.md"), re.M)[0] == version
+    assert re.findall(r"^## (\d\S+)", read("CHANGELOG.md"), re.M)[0] == version
     assert f"likelihood_course-{version}-" in read("README.md")
 
 

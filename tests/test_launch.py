@@ -1,6 +1,7 @@
 import json
 import os
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -123,6 +124,11 @@ def test_jupyterlab_demands_its_token_and_stops_on_interrupt(materials, folder, 
             time.sleep(0.1)
         assert server.poll() is None, log.read_text(errors="replace")
         info = json.loads(next(settings.glob("jpserver-*.json")).read_text())
+        for _ in range(600):  # the server announces itself a moment before it listens
+            with socket.socket() as probe:
+                if probe.connect_ex(("127.0.0.1", info["port"])) == 0:
+                    break
+            time.sleep(0.1)
         get = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
         with pytest.raises(urllib.error.HTTPError, match="403"):
             get(info["url"] + "api/contents", timeout=60)

@@ -13,12 +13,12 @@ The rest are what those call, and can be taken on trust:
 
     Declarations   families, curves, wording
     Inputs         parameters, functions, sample, quantities
-    Numerics       starts, search, likelihood, newton, derivatives, profile, arrays
-    Uncertainty    solution, scatter, replicates, resampling, simulation, bootstrap
-    Judgement      notes, goodness, compare, prediction, display
+    Numerics       starts, search, likelihood, newton, derivatives, profile, path, arrays
+    Uncertainty    solution, scatter, replicates, uncertainty, resampling, simulation, bootstrap
+    Judgement      notes, goodness, comparison, prediction, inverse, estimates, display
 """
 
-from .compare import compare, likelihood_ratio_test
+from .comparison import compare, likelihood_ratio_test
 from .curves import CURVES
 from .data import label_text, observe
 from .display import Displayed, rounded

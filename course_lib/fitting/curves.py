@@ -101,7 +101,7 @@ class DoseResponse(Curve):
 
 class ExponentialDecay(Curve):
     name, formula = "exponential_decay", "baseline + amplitude * exp(-rate * x)"
-    linear, scales, heights = ("amplitude", "baseline"), ("amplitude", "rate"), ("baseline",)
+    linear, scales, heights = ("amplitude", "baseline"), ("rate",), ("baseline",)
     at_zero = "amplitude"
 
     @staticmethod

@@ -87,6 +87,15 @@ def _between_replicates(
         half = np.maximum(half, reach(solution, wanted.conditions, slope, level, False).half_width)
     limits = _without_edges(solution, wanted, half, level) if half < np.inf else wanted.range
     found = Interval(np.clip(np.sort(limits), *wanted.range), part.method)
+    if model.curve is None and model.family.least_squares and wanted.column == 1:
+        # The groups' share of an SD is known only as well as a variance from so few (chi-squared).
+        of_mean = between(solution, wanted.conditions, slope[..., ::-1], level)
+        excess = (
+            of_mean.se**2
+            * of_mean.df
+            * ((of_mean.df + 1) / special.chdtri(of_mean.df, (1 + level) / 2) - 1)
+        )
+        found = found.joined((np.inf, np.sqrt(solution.value(wanted) ** 2 + excess[0])))
     # A few groups give a mean its t interval. For counts, spreads and shapes they can agree by
     # luck, which cannot beat having independent rows, unless pairing has taken out the noise.
     mean = model.family.least_squares and not wanted.uses[-1]

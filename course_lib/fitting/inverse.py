@@ -57,7 +57,8 @@ def _monotone_range(solution: Solution, x: Array, condition: int) -> tuple[Array
     grid = np.unique(grid)
     heights, (first, last) = curve(solution, grid, condition)[0], np.searchsorted(grid, [low, high])
     direction, rises = np.sign(heights[last] - heights[first]), np.diff(heights)
-    stretch = np.r_[0, np.cumsum(~(np.isfinite(rises) & (direction * rises >= 0)))]
+    rounding = PRECISION * abs(heights[last] - heights[first])
+    stretch = np.r_[0, np.cumsum(~(np.isfinite(rises) & (direction * rises >= -rounding)))]
     if not direction or stretch[first] != stretch[last]:
         raise DataError(
             "The curve does not rise or fall steadily across the standards, so one reading could "

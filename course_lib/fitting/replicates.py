@@ -62,6 +62,28 @@ class Replicates(Scatter):
 
     @cached_property
     def averaged(self) -> bool:
+        """Whether each replicate has a curve, and their mean parameters give one among them.
+
+        They do not if each is so poorly determined that its parameters cancel one another.
+        """
+        if not self._apart:
+            return False
+        model, sample = self.estimate.model, self.estimate.sample
+        mean = self.average(np.ones((1, len(self.own))))[0]
+        noise = np.std(
+            sample.y / sample.exposure - model.predictor(self.estimate.theta[None], sample)
+        )
+        for c, (rows, cells) in enumerate(
+            zip(sample.slices, positions(self.cells[1]), strict=True)
+        ):
+            at = sample.at(np.quantile(sample.x[rows], np.linspace(0, 1, 9), method="lower"), c)
+            middle, *own = model.predictor(np.vstack([mean[c], self.own[cells]])[:, None], at)
+            if (np.abs(middle - np.clip(middle, np.min(own, 0), np.max(own, 0))) > noise).any():
+                return False
+        return True
+
+    @cached_property
+    def _apart(self) -> bool:
         """Whether every replicate spans the middle of x, and has a curve of its own."""
         sample, (_, condition, cell) = self.estimate.sample, self.cells
         if self.estimate.model.curve is None:
@@ -80,7 +102,7 @@ class Replicates(Scatter):
     def logs(self) -> Array:
         """The parameters that vary between replicates by a factor, and are averaged as logs."""
         model, theta = self.estimate.model, self.estimate.theta
-        values = self.own if self.averaged else theta
+        values = self.own if self._apart else theta
         possible = (np.abs(np.sign(values).sum(axis=0)) == len(values)) & model.free & ~model.spread
         if model.curve is None or model.curve.name:
             return possible & np.isin(model.names, model.curve.scales if model.curve else ())

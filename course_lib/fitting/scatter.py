@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy import special
+from scipy import special, stats
 
 from .arrays import Array, finite_or
 from .likelihood import gram
@@ -22,6 +22,7 @@ from .wording import Allowance
 # when it clearly is. A small experiment can rarely show either, so there a hint is enough to widen.
 CLEARLY, PROBABLY, HINTED, SMALL_DF = 0.005, 0.025, 0.2, 25
 ALONE = 1 - 1e-8  # the leverage of a row or group that the fit must pass through
+HIGH_LEVERAGE = [0.35, 0.6]
 AS_KNOWN = 30  # error bars as steady as SDs with this many degrees of freedom are taken as known
 EXACT = 100  # residuals within this many rounding errors are nothing else
 
@@ -111,13 +112,13 @@ class Scatter:
     def _from_rows(self, conditions: list[int], gradient: Array) -> tuple[float, float]:
         shares, leverage = self.influence(conditions, gradient) ** 2, self.leverage
         shares = finite_or(shares / shares.sum(), 1 / len(shares))
-        if self.allowance is Allowance.SIGMA:  # Meier's formula again
-            return shares @ (1 + 4 * (1 - leverage) / self.sigma_df), self.sigma_df / (
-                shares @ shares
-            )
-        # HC2: each row reports its own variance, if it can. The df are Bell and McCaffrey's.
+        if self.allowance is Allowance.SIGMA:  # an error bar that is small by luck has too much say
+            return shares @ self._smoothed_over_given, len(np.unique(self.estimate.sample.sigma))
+        # HC2: each row reports its own variance, if it can. The df are Bell and McCaffrey's. A row
+        # of high leverage hides its noise among quieter ones, so there HC2 gives way to HC3.
         seen, own = leverage < ALONE, len(gradient.T)
-        inflation = shares @ np.where(seen, self.studentised**2, 1) * self.correction[0]
+        squares = self.studentised**2 / (1 - leverage) ** np.interp(leverage, HIGH_LEVERAGE, [0, 1])
+        inflation = shares @ np.where(seen, squares, 1) * self.correction[0]
         weights = np.where(seen, shares / (1 - leverage), 0)
         squares = gram(self.estimate.sample, self.estimate.jacobian.T[None], weights[None])[0]
         overlap = self._roots.mT @ squares @ self._roots
@@ -222,6 +223,16 @@ class Scatter:
 
     def uneven(self, evidence: float = CLEARLY) -> bool:
         return bool(np.abs(self.trends - 0.5).max() > 0.5 - evidence)
+
+    @cached_property
+    def _smoothed_over_given(self) -> Array:
+        """Each row's variance on a smooth trend through sigma, over the square of its own sigma."""
+        sample = self.estimate.sample
+        trend = np.c_[np.ones(sample.n), stats.rankdata(np.abs(self.curve))]
+        ratios = (
+            np.exp(2 * trend @ np.linalg.lstsq(trend, np.log(sample.sigma))[0]) / sample.sigma**2
+        )
+        return ratios * np.mean(1 / ratios)
 
     @cached_property
     def sigma_df(self) -> float:
