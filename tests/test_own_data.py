@@ -21,9 +21,8 @@ CELLS = nbformat.read(PATH, 4).cells
 PROSE = "\n".join(cell.source for cell in CELLS if cell.cell_type == "markdown")
 CODE = [cell.source for cell in CELLS if cell.cell_type == "code"]
 (EXAMPLE,) = (source for source in CODE if "THE ONE CELL" in source)
-BLOTS, MITOSIS, FOCI, POSITIVE, DOSES, OWN_CURVE, LOG_CURVE = re.findall(
-    r"```python\n(.*?)```", PROSE, re.DOTALL
-)
+RECIPES = re.findall(r"```python\n(.*?)```", PROSE, re.DOTALL)
+BLOTS, MITOSIS, FOCI, POSITIVE, DOSES, LINES, DAYS, PLATE, FLIES, OWN_CURVE, CLEARANCE = RECIPES
 
 
 @pytest.fixture(autouse=True)
@@ -103,13 +102,16 @@ def test_each_path_saves_an_interval_round_the_truth(run, settings, said, quanti
     [
         (POSITIVE, "p ratio", (131 / 305) / (59 / 294)),
         (DOSES, "ec50", 3.058),  # as published for drc in R
-        (LOG_CURVE, "Km ratio", 2.5),
+        (LINES, "ec50 ratio", 4),
+        (DAYS, "ec50", 0.3),
+        (FLIES, "ec50", 4.7),
+        (CLEARANCE, "rate", 0.4),
     ],
-    ids=["trials", "doses", "logs"],
+    ids=["trials", "doses", "lines", "days", "flies", "clearance"],
 )
 def test_the_other_settings_find_what_they_should(settings, quantity, value):
     lower, upper = interval(settings, quantity)
-    assert 1 < lower < value < upper
+    assert value / 10 < lower < value < upper < value * 10
 
 
 def test_ignoring_the_dishes_misses_the_true_ratio():
@@ -117,9 +119,36 @@ def test_ignoring_the_dishes_misses_the_true_ratio():
 
 
 def test_the_wrong_model_is_shown_to_be_wrong():
-    assert "found evidence of misfit" in in_process(EXAMPLE.replace("use=None", 'use="line"'))
+    assert "found evidence of misfit" in in_process(
+        EXAMPLE.replace('use="michaelis_menten"', 'use="line"')
+    )
 
 
 def test_a_wrong_column_name_lists_the_real_ones():
     with pytest.raises(cl.DataError, match=r"The columns are 'Tube', 'Enzyme', 'Substrate"):
         in_process(EXAMPLE.replace('y="Synthetic rate (nmol/min)"', 'y="rate"'))
+
+
+def test_the_plates_unknowns_are_found_and_its_source_is_kept():
+    report = report_from(PLATE)
+    sera = report.results.query("quantity == 'ng/mL'")
+    truth = [3, 12, 25, 100]
+    assert ((sera["lower"] < truth) & (sera["upper"] > truth)).all()
+    assert [bool(note) for note in sera["note"]] == [False, False, False, True]
+    assert 'file "synthetic_plate.csv", cells "A3:E11"' in str(report.methods())
+
+
+def test_after_a_mistake_in_the_settings_the_last_analysis_is_not_shown_or_saved():
+    good = POSITIVE.replace("save_as = None", 'save_as = "out"')
+    mistakes = [
+        good.replace(*change) for change in [('y="Positive"', 'y="P"'), ("table,", "table")]
+    ]
+    sources = [CODE[0]]
+    for mistake in mistakes:
+        sources += [good, mistake, "report.intervals()", CODE[-1]]
+    sources += [f"{good}\n1 / 0", "report.intervals()"]  # this report was made, so it stands
+    notebook = nbformat.v4.new_notebook(cells=list(map(nbformat.v4.new_code_cell, sources)))
+    NotebookClient(notebook, allow_errors=True).execute()
+    errors = [" ".join(o.get("evalue", "") for o in cell.outputs) for cell in notebook.cells]
+    assert [i for i, text in enumerate(errors) if "there is no report" in text] == [3, 4, 7, 8]
+    assert not errors[-1] and not list(Path().glob("out*"))

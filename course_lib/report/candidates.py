@@ -1,32 +1,45 @@
-"""The models that suit each kind of question, and how to state each in a paper."""
+"""The models that suit each kind of question, and which of them to report."""
 
-import ast
-import inspect
-import textwrap
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
+import pandas as pd
+
 from course_lib.api import Fit, fit_curve, fit_distribution
-from course_lib.errors import DataError, chosen
-from course_lib.fitting import CURVES
+from course_lib.errors import DataError, chosen, listed
+from course_lib.fitting import CURVES, compare
+from course_lib.plots.points import limited, split
 
 Model = str | Callable[..., Any]
 
-# For each question: its usual candidates, and the optional columns that belong to it.
+# For each question: its usual candidates, and the settings that are particular to it.
 QUESTIONS = {
-    "measurements": (["normal", "lognormal", "gamma", "weibull", "exponential"], ["censored"]),
-    "counts": (["poisson", "negative_binomial"], ["trials"]),
-    "curve": (list(CURVES), ["x", "sigma"]),
+    "measurements": (
+        ["normal", "lognormal", "gamma", "weibull", "exponential"],
+        ["censored", "below"],
+    ),
+    "counts": (["poisson", "negative_binomial"], ["trials", "exposure"]),
+    "curve": (
+        list(CURVES),
+        ["x", "noise", "sigma", "unknowns", "censored", "below", "trials", "exposure"],
+    ),
 }
+CLEAR = 6  # a lead in AICc that is odds of 20 to 1
+FEWEST_TO_RANK = 5  # values a condition: with fewer, AICc picks the exponential however it fits
+_UNSOUND = {"unsettled", "unidentifiable", "no_effect", "no_limit", "boundary", "better_rival"}
 
 
 def named_models(question: str, models: Any, has_trials: bool) -> dict[str, Model]:
     """The candidates by name: those asked for, or else the usual ones for the question."""
-    usual = ["binomial"] if has_trials else QUESTIONS[question][0]
+    usual = ["binomial"] if has_trials and question == "counts" else QUESTIONS[question][0]
+    known = {name: name for name in usual + ["student_t"] * (question == "measurements")}
     named: dict[str, Model] = {}
     for model in [models] if isinstance(models, str) or callable(models) else models or usual:
         if not callable(model):
-            name = chosen(model, {name: name for name in usual}, f"model for these {question}")
+            name = chosen(model, known, f'model for question="{question}"')
             named[name] = name
         elif question != "curve":
             raise DataError(
@@ -41,30 +54,95 @@ def named_models(question: str, models: Any, has_trials: bool) -> dict[str, Mode
     return named
 
 
-def fit_model(model: Model, columns: dict[str, Any], shared: Any) -> Fit:
-    """Fit one candidate. `columns` holds y, and the other arguments under their own names."""
-    if "x" in columns:
-        return fit_curve(model, **columns, shared=shared)
-    others = {role: column for role, column in columns.items() if role != "y"}
-    return fit_distribution(str(model), columns["y"], **others, shared=shared)
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    fits: dict[str, Fit]
+    skipped: dict[str, str]  # the reason for each
+    use: str | None
+    vouched: bool  # whether the analyst listed them, and so holds that each could be right
+
+    @classmethod
+    def fit(
+        cls, models: dict[str, Model], use: str | None, vouched: bool, **arguments: Any
+    ) -> "Candidates":
+        fits, skipped, y = {}, {}, arguments.pop("y")
+        for name, model in models.items():
+            try:
+                if "x" in arguments:
+                    fits[name] = fit_curve(model, y=y, **arguments)
+                else:
+                    fits[name] = fit_distribution(name, y, **arguments)
+            except DataError as reason:
+                skipped[name] = str(reason)
+        if not fits or use in skipped:
+            needed = [str(use)] if fits else skipped
+            raise DataError("\n".join(f"{n} cannot be fitted. {skipped[n]}" for n in needed))
+        return cls(fits, skipped, use, vouched)
+
+    @cached_property
+    def ranking(self) -> pd.DataFrame:
+        return compare(self.fits)
+
+    @property
+    def too_few_to_rank(self) -> bool:
+        fit = next(iter(self.fits.values()))
+        measured = "x" not in fit.data and fit.definition["support"] != "count"
+        return measured and fit.n < FEWEST_TO_RANK * (len(fit.conditions) or 1)
+
+    @cached_property
+    def choice(self) -> tuple[str | None, str]:
+        """The model to report and how it was chosen, or None and why there is none."""
+        first, best = next(iter(self.fits)), self.ranking.index[0]
+        if self.use or self.vouched and len(self.fits) + len(self.skipped) == 1:
+            return self.use or first, "by the analyst"
+        if "x" in self.fits[first].data:
+            return self._curve()
+        if self.too_few_to_rank:
+            return first, "by default, with too few values to rank"
+        return (
+            best,
+            f"for having the lowest {'AIC' if np.isinf(self.ranking['AICc']).all() else 'AICc'}",
+        )
+
+    def _curve(self) -> tuple[str | None, str]:
+        """A curve's parameters are a claim about mechanism, which a good fit alone cannot back."""
+        ranking = self.ranking
+        close = [name for name in self.fits if ranking["dAICc"][name] < CLEAR]
+        if len(close) > 1 and not self.vouched:
+            return None, f"these data do not clearly choose between {listed(close)}"
+        if not _sensible(self.fits[close[0]]):
+            return None, f"some estimates from {close[0]} have no limit or make no sense"
+        if self.vouched:
+            return close[0], "as the first listed that was not clearly beaten"
+        # A curve that beats only stiffer ones may just bend more easily. Beating a more flexible
+        # one is evidence that it leaves nothing out.
+        if ranking["K"][close[0]] == ranking["K"][np.isfinite(ranking["AICc"])].max():
+            return None, f"{close[0]} ranks first, but it is flexible enough to mimic other curves"
+        return close[0], "by its shape alone, for a clear lead in AICc"
 
 
-def typical_value(fit: Fit) -> str:
-    """The quantity by which to compare a distribution between conditions."""
-    if fit.model == "binomial":
-        return "p"
-    # With censoring, a skewed distribution's mean would rest on a tail that nobody saw.
-    return "median" if "censored" in fit.data and fit.model != "normal" else "mean"
+def _sensible(fit: Fit) -> bool:
+    """Whether the data pin down every parameter, at a value that it could really have."""
+    if any(note.code in _UNSOUND for note in fit.notes):
+        return False
+    if (curve := CURVES.get(fit.model)) is None:
+        return True
+    names = fit.params.index.str.partition("[").get_level_values(0)
+    # A plateau can be below zero, when no reading is, only by as much as the noise.
+    lowest = -fit.residuals.abs().max() if fit.data["y"].min() >= 0 else -np.inf
+    return bool((fit.params[names.isin(curve.heights)] >= lowest).all())
 
 
-def formula(fit: Fit, model: Model) -> str:
-    """A model in symbols. A learner's is read from its code, so that the two cannot disagree."""
-    if isinstance(model, str):
-        return "y = " * ("x" in fit.data) + fit.definition["formula"]
-    try:
-        definition: Any = ast.parse(textwrap.dedent(inspect.getsource(model))).body[0]
-    except (OSError, TypeError):
-        return "[write its formula here]"
-    steps = definition.body[ast.get_docstring(definition) is not None :]
-    text = "; ".join(" ".join(ast.unparse(step).split()) for step in steps)
-    return text.replace("return ", "y = ").replace(" ** ", "^").replace("np.", "")
+def check_scatter(data: pd.DataFrame) -> None:
+    """Only the exponential would fit a condition with no scatter, and it would win by default."""
+    if limited(data):
+        return
+    for level, rows in split(data).items():
+        y = rows["y"].to_numpy()
+        if len(y) > 1 and np.ptp(y) <= 1e-12 * abs(y[0]):
+            raise DataError(
+                f"Every value in {level or 'the table'} is {y[0]:g}, so there is no scatter to "
+                "fit. If you normalised to the control, give the values from before that step, "
+                'with replicate= naming the day or blot, and use="lognormal". Otherwise check '
+                "for a saturated detector or heavy rounding."
+            )

@@ -13,10 +13,10 @@ from course_lib.errors import DataError
 from course_lib.plots import Picture
 
 
-def figure_bytes(picture: Picture, kind: str) -> bytes:
+def figure_bytes(picture: Picture, kind: str, origin: str) -> bytes:
     stream = BytesIO()
     with mpl.rc_context({"pdf.fonttype": 42}):  # TrueType, so that the text can be edited
-        picture.savefig(stream, format=kind, dpi=600)
+        picture.savefig(stream, format=kind, dpi=600, metadata={"Subject": origin})
     return stream.getvalue()
 
 

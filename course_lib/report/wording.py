@@ -1,142 +1,180 @@
-"""The methods paragraph and the figure's caption, put together from what was done."""
+"""The methods paragraph and the verdict on a fit, put together from what was done."""
 
+import ast
+import inspect
 import platform
+import textwrap
 from importlib.metadata import version
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from course_lib.api import Fit
 from course_lib.errors import listed
-from course_lib.plots.diagnostics import MOST_POINTS
-from course_lib.report.candidates import formula
+from course_lib.plots.points import paired, split
+from course_lib.report.candidates import Candidates, Model
+from course_lib.report.columns import MEANINGS, Inputs
+
+MOST_ROWS_TO_SIMULATE = 5000
+_PROPER = {"michaelis_menten": "Michaelis-Menten", "weibull": "Weibull", "poisson": "Poisson"}
+_PROPER["student_t"] = "Student's t (4 degrees of freedom)"
 
 
-def methods(report: Any, versions: bool) -> str:
-    parts = [_data(report), _model(report), _choice(report), [report.verdict], _intervals(report)]
-    software = ["Python", "NumPy", "SciPy", "pandas", "likelihood-course"]
-    if versions:
-        numbers = [platform.python_version(), *map(version, software[1:])]
-        software = [f"{name} {number}" for name, number in zip(software, numbers, strict=True)]
-    return " ".join([*sum(parts, []), f"The analysis used {listed(software)}."])
+def _words(name: str) -> str:
+    return _PROPER.get(name, name.replace("_", " "))
 
 
-def paired(data: pd.DataFrame) -> bool:
-    """Whether any replicate has rows in more than one condition."""
-    if "condition" not in data or "replicate" not in data:
-        return False
-    return bool(data.groupby("replicate", observed=True)["condition"].nunique().max() > 1)
+def model_name(fit: Fit) -> str:
+    return f"{_words(fit.model)} {'model' if 'x' in fit.data else 'distribution'}"
 
 
-def replicates(data: pd.DataFrame, titles: dict[str, str]) -> str:
-    """What was taken to be independent."""
+def source(inputs: Inputs) -> list[str]:
+    """Where the table came from, and which of the file's rows it lacks."""
+    if not inputs.origin:
+        return []
+    said, rows = [f"The data were read from {inputs.origin}."], np.array(inputs.source["left_out"])
+    if len(rows):
+        runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
+        spans = listed((f"{run[0]}" + f" to {run[-1]}" * (len(run) > 1) for run in runs), 50)
+        said += [f"Left out on reading: {'rows' if len(rows) > 1 else 'row'} {spans} of the file."]
+    return said
+
+
+def design(inputs: Inputs) -> list[str]:
+    """What was taken to be only a limit, to be an unknown, and to be independent."""
+    data, said = inputs.data, []
+    for flag in (flag for flag in MEANINGS if flag in inputs.arguments):
+        count = np.sum(data.get(flag, 0))
+        side = "Right" if flag == "censored" else "Left"
+        limits = f"{side}-censored values ({count} of {len(data)})"
+        said += [f"{limits} were taken to mean that {MEANINGS[flag]}."]
+    if inputs.unknowns is not None:
+        said += [
+            f"Another {len(inputs.unknowns)} readings had no x and were taken as unknowns: each "
+            "sample's were averaged, and read off the curve."
+        ]
     if "replicate" not in data:
-        return "Every row was treated as an independent observation."
+        return [*said, "Every row was treated as an independent observation."]
     count = data["replicate"].nunique()
-    text = f"The independent replicates were the {count} values of {titles['groups']}"
-    if "condition" not in data:
-        return f"{text}."
-    if not paired(data):
-        return f"{text}, each in a single condition."
-    return f"{text}; rows with the same value were treated as paired across conditions."
+    text = f"The independent replicates were the {count} values of {inputs.titles['groups']}"
+    if paired(data):
+        text += "; rows with the same value were treated as paired across conditions"
+    elif "condition" in data:
+        text += ", each in a single condition"
+    return [*said, f"{text}."]
 
 
-def _data(report: Any) -> list[str]:
-    data, titles = report.data, report.titles
+def rows(inputs: Inputs) -> list[str]:
+    data, titles, given = inputs.data, inputs.titles, len(inputs.arguments["y"])
     against = f" against {titles['x']} (x)" if "x" in titles else ""
     said = [f"We analysed n = {len(data)} values of {titles['y']} (y){against}."]
     if "condition" in data:
-        sizes = data["condition"].value_counts(sort=False).items()
-        said += [f"The conditions were {listed((f'{c} (n = {n})' for c, n in sizes), 50)}."]
-    if lost := len(report.table) - len(data):
-        said += [f"We left out {lost} of the table's {len(report.table)} rows for a missing value."]
-    else:
-        said += ["No row of the table was left out."]
+        sizes = (f"{level} (n = {len(part)})" for level, part in split(data).items())
+        said += [f"The conditions were {listed(sizes, 20)}."]
+    if lost := given - len(data):
+        said += [f"We left out {lost} of the table's {given} rows for a missing value."]
     if "trials" in data:
         said += [f"The values count successes, out of {data['trials'].sum():.0f} trials."]
-    if "censored" in data:
-        said += [
-            f"Right-censored values ({data['censored'].sum()} of {len(data)}) entered the "
-            "likelihood as the probability of exceeding the recorded value."
-        ]
-    return [*said, replicates(data, titles)]
+    if "exposure" in data:
+        said += [f"The counts were modelled as rates, with {titles['exposure']} as the exposure."]
+    return said
 
 
-def _model(report: Any) -> list[str]:
-    fit, data = report.fit, report.data
-    if "x" not in data:
-        how = "maximum likelihood"
-    elif "sigma" in data:
-        how = "least squares, weighted by the given standard deviation of each y, taken as known"
-    else:
+def model(fit: Fit, given: Model) -> list[str]:
+    codes, definition, curve = {note.code for note in fit.notes}, fit.definition, "x" in fit.data
+    how = "maximum likelihood"
+    if "sigma" in fit.data:
+        how = "least squares, weighted by the given standard deviation of each y"
+        how += ", taken as known" * ("sigma_noisy" not in codes)
+    elif curve and fit.noise == "normal" and not codes & set(MEANINGS):
         how = "unweighted least squares on the scale of y"
-        if not report.results["method"].str.contains("robust").any():
-            how += ", with one noise SD for all rows"
-    said = [f"We fitted the {_name(fit)} ({formula(fit, report.models[report.chosen])}) by {how}."]
-    if shared := sorted(fit.definition["shared"]):
+    elif curve:
+        how += f", with {_words(fit.noise)} noise"
+    formula = "y = " * curve + definition["formula"] if isinstance(given, str) else _formula(given)
+    said = [f"We fitted the {model_name(fit)} ({formula}) by {how}."]
+    if held := [f"{name} at {fit.params[name]:g}" for name in definition["fixed"]]:
+        said += [f"We held {listed(held, 50)}."]
+    if shared := definition["shared"]:
+        if curve and fit.noise == "normal" and "sigma" not in fit.data:
+            shared = [*shared, "the SD of the noise"]
         said += [f"The conditions shared {listed(shared, 50)}; any other parameter was separate."]
     elif len(fit.conditions) > 1:
-        said += ["Each condition had its own parameters."]
-    return said
-
-
-def _name(fit: Fit) -> str:
-    name = fit.model.replace("_", " ").replace("michaelis menten", "Michaelis-Menten")
-    name = name.replace("weibull", "Weibull").replace("poisson", "Poisson")
-    return f"{name} {'model' if 'x' in fit.data else 'distribution'}"
-
-
-def _choice(report: Any) -> list[str]:
-    gaps = report.ranking["dAICc"]
-    ranked = listed((f"{_name(report.fits[name])} {gap:.1f}" for name, gap in gaps.items()), 50)
-    if len(gaps) == 1:
-        said = ["No other model was fitted."]
-    elif report.too_few_to_rank or np.isinf(report.ranking["AICc"]).all():
-        by = "the analyst" if report.use else "default" if report.too_few_to_rank else "AIC"
-        tried = listed(map(_name, report.fits.values()), 50)
-        said = [f"The model was chosen by {by} from the {tried}, with too few values for AICc."]
-    else:
-        by = "by the analyst" if report.use else "for having the lowest AICc"
-        said = [
-            f"The model was chosen {by} from {len(gaps)} candidates (AICc above the lowest: "
-            f"{ranked.replace(' inf', ' undefined')})."
+        said += ["Each condition was fitted separately."]
+    if "averaged" in codes:
+        said += [
+            "Each replicate was fitted alone, and their estimates were averaged, as logs for "
+            "parameters that are scales."
         ]
-    if len(gaps) > 1 and "replicate" in report.data:
-        said += ["The ranking counts rows as independent, and so overstates the evidence."]
-    if report.skipped:
-        said += [f"We could not fit {listed(report.skipped, 50).replace('_', ' ')} to these data."]
+    return said + ["One curve was fitted to all the replicates together."] * ("pooled" in codes)
+
+
+def _formula(function: Model) -> str:
+    """A learner's curve in symbols, read from its code so that the two cannot disagree."""
+    try:
+        definition = ast.parse(textwrap.dedent(inspect.getsource(function))).body[0]  # type: ignore[arg-type]
+    except (OSError, TypeError):
+        return "[write its formula here]"
+    assert isinstance(definition, ast.FunctionDef)
+    steps = definition.body[ast.get_docstring(definition) is not None :]
+    text = "; ".join(" ".join(ast.unparse(step).split()) for step in steps)
+    return text.replace("return ", "y = ").replace(" ** ", "^").replace("np.", "")
+
+
+def choice(candidates: Candidates) -> list[str]:
+    fits, ranking, why = candidates.fits, candidates.ranking, candidates.choice[1]
+    if len(fits) == 1:
+        said = ["No other model was fitted."]
+    elif candidates.too_few_to_rank or np.isinf(ranking["AICc"]).all():
+        said = [
+            f"The model was chosen {why}, from the {listed(map(model_name, fits.values()), 50)}."
+        ]
+    else:
+        gaps = listed(
+            (f"{model_name(fits[n])} {gap:.1f}" for n, gap in ranking["dAICc"].items()), 50
+        )
+        said = [
+            f"The model was chosen {why}, from {len(fits)} candidates (AICc above the lowest: "
+            f"{gaps.replace(' inf', ' undefined')}). The intervals do not allow for that choice."
+        ]
+        if any("replicate" in fit.data for fit in fits.values()):
+            said += ["The ranking counts rows as independent, and so overstates the evidence."]
+    if candidates.skipped:
+        said += [f"We could not fit {listed(map(_words, candidates.skipped), 50)} to these data."]
     return said
 
 
-def _intervals(report: Any) -> list[str]:
-    by_method = report.results.groupby("method", sort=False)["quantity"].unique()
+def verdict(fit: Fit) -> str:
+    """The outcome of checking a fit by simulation, or why it was not checked."""
+    if "replicate" in fit.data:
+        return "Goodness of fit was not tested, as rows within a replicate are not independent."
+    if fit.n > MOST_ROWS_TO_SIMULATE:
+        return f"Goodness of fit was not tested, as there are over {MOST_ROWS_TO_SIMULATE} rows."
+    if fit.n <= fit.k:
+        return "Goodness of fit was not tested, as there are no more values than parameters."
+    test = fit.goodness_of_fit(999, rng=1)
+    found = "evidence of misfit" if test.p_value < 0.05 else "no evidence of misfit"
+    widened = any(note.code in ("overdispersed", "widened") for note in fit.notes)
+    return (
+        f"A goodness-of-fit test ({test.measure}) against {len(test.simulated)} refitted "
+        f"simulations found {found} (p = {test.p_value:.2g})."
+    ) + " The intervals were widened to follow the scatter between rows." * widened
+
+
+def intervals(fit: Fit, results: pd.DataFrame) -> list[str]:
+    estimated = results[~results["quantity"].isin(fit.definition["fixed"])]
+    by_method = estimated.groupby("method", sort=False)["quantity"].unique()
     each = "; ".join(f"{method} for {listed(names, 50)}" for method, names in by_method.items())
     said = [f"The 95% confidence intervals were found as follows: {each}."]
-    spread_fitted = "x" in report.data or len(report.fit.definition["parameters"]) > 1
-    if "profile" in each and spread_fitted and "sigma" not in report.data:
-        said += ["Profile cut-offs were based on Student's t."]
-    if len(report.fits) > 1 and (report.use or not report.too_few_to_rank):
-        said += ["The intervals do not allow for the choice of model."]
-    if report.results["quantity"].str.endswith((" difference", "geometric mean ratio")).sum() > 1:
+    if "profile" in each:
+        said += ["Profile cut-offs used Student's t wherever the noise was judged from the data."]
+    if results["quantity"].str.endswith((" difference", "geometric mean ratio")).sum() > 1:
         said += ["No adjustment was made for multiple comparisons."]
     return said
 
 
-def caption(fit: Fit) -> str:
-    data, titles = fit.data, fit.titles
-    if "x" in fit.data:
-        text = f"Points: data. Line: the fitted {_name(fit)}. Band: its pointwise 95% CI."
-        sizes = data["condition"].value_counts() if fit.conditions else np.array([fit.n])
-        if "sigma" in data and sizes.min() <= 200:
-            text += " Error bars: the given standard deviations."
-        if sizes.max() > MOST_POINTS:
-            text += f" About {MOST_POINTS} points a condition are drawn; all were fitted."
-    elif "censored" in data:
-        text = f"Steps: Kaplan-Meier estimate. Smooth line: the fitted {_name(fit)}."
-    elif "condition" in data:
-        text = f"Solid steps: cumulative fraction of the data. Dashed: the fitted {_name(fit)}."
-    else:
-        text = f"Shaded: histogram of the data. Line: the fitted {_name(fit)}."
-    against = f" against {titles['x']}" if "x" in titles else ""
-    return f"{titles['y']}{against}, n = {len(data)}. {text}"
+def software(versions: bool) -> str:
+    names = ["Python", "NumPy", "SciPy", "pandas", "likelihood-course"]
+    if versions:
+        numbers = [platform.python_version(), *map(version, names[1:])]
+        names = [f"{name} {number}" for name, number in zip(names, numbers, strict=True)]
+    return f"The analysis used {listed(names)}."
