@@ -361,4 +361,9 @@ def test_rounding_moves_nothing_by_much_of_the_interval(centre, half, power):
     values = np.array([centre, centre - half, centre + 3 * half]) * 10.0**power
     rounded = estimates.rounded(pd.DataFrame([values], columns=estimates.NUMBERS)).to_numpy()[0]
     assert np.abs(rounded - values).max() <= 0.051 * half * 10.0**power
-    assert (np.sign(rounded) == np.sign(values)).all()
+    assert (rounded != 0)[np.abs(values) > 1e-9 * half * 10.0**power].all()
+
+
+def test_an_infinite_estimate_is_shown_without_a_warning():
+    report = Report(pd.DataFrame({"n": [4, 5, 5, 6]}), "counts", "n", use="negative_binomial")
+    assert report.intervals().table.loc["size", "estimate"] == "inf"

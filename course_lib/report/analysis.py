@@ -119,6 +119,8 @@ class Report:
         if question == "curve":
             counted = "binomial" if trials else "poisson" if exposure else None
             self._options["noise"] = noise or counted or "normal"
+            if use and not models and (fixed or shared):  # no other curve has those parameters
+                models = [use]
         self.models = named_models(question, models, trials is not None)
         self.use = getattr(use, "__name__", use)
         if use is not None and self.use not in self.models:

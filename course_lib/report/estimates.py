@@ -12,6 +12,7 @@ from course_lib.fitting import FAMILIES
 from course_lib.plots.points import limited, paired, sizes, split
 
 NUMBERS = ["estimate", "lower", "upper"]
+ROUNDING_ERROR = 1e-12  # of the interval's width
 _TYPICAL = {"binomial": "p", "student_t": "centre", "lognormal": "geometric mean"}
 
 
@@ -96,14 +97,16 @@ def _read_off(fit: Fit, unknowns: pd.DataFrame) -> Iterator[pd.DataFrame]:
 def _digits(results: pd.DataFrame) -> pd.DataFrame:
     """The numbers as text, to the second digit of the way from an estimate to its nearer limit."""
     rows = []
-    for estimate, lower, upper in results[NUMBERS].to_numpy():
+    for estimate, lower, upper in results[NUMBERS].to_numpy().tolist():
         gaps = [gap for gap in (estimate - lower, upper - estimate) if 0 < gap < np.inf]
         rows.append([_text(v, min(gaps, default=abs(v))) for v in (estimate, lower, upper)])
     return pd.DataFrame(rows, results.index, NUMBERS)
 
 
 def _text(value: float, gap: float) -> str:
-    """Three digits are always kept, so that a small limit is never shown as zero."""
+    """Three digits are always kept, so that a small limit is not shown as zero."""
+    if abs(value) < ROUNDING_ERROR * gap:
+        return "0"
     if not np.isfinite(value) or value == 0:
         return f"{value:zg}"
     size = int(np.floor(np.log10(abs(value))))
