@@ -96,8 +96,8 @@ def _flags(column: pd.Series, flag: str) -> pd.Series:
         raise DataError(
             f"{flag} needs TRUE or FALSE, but {column.name!r} holds {listed(map(repr, values))}. "
             f"Find the one which means that {MEANINGS[flag]}. If that is {values[0]!r}, put "
-            f'table["{flag}"] = table[{column.name!r}] == {values[0]!r} above cl.Report, and '
-            f'set {flag}="{flag}".'
+            f'table["{flag}"] = table[{column.name!r}].dropna() == {values[0]!r} above '
+            f'cl.Report, and set {flag}="{flag}".'
         )
     # Where only the yeses were typed, a blank is a no. Beside a typed no, it is an unknown.
     return truth.notna() if truth.dropna().all() else truth
