@@ -152,3 +152,8 @@ def test_after_a_mistake_in_the_settings_the_last_analysis_is_not_shown_or_saved
     errors = [" ".join(o.get("evalue", "") for o in cell.outputs) for cell in notebook.cells]
     assert [i for i, text in enumerate(errors) if "there is no report" in text] == [3, 4, 7, 8]
     assert not errors[-1] and not list(Path().glob("out*"))
+
+
+def test_the_example_is_clear_enough_to_run_with_no_curve_named():
+    unnamed = EXAMPLE.replace('use="michaelis_menten"', "use=None")
+    assert report_from(unnamed).chosen == "michaelis_menten"

@@ -339,7 +339,7 @@ def test_a_listed_curve_gives_way_only_to_a_clear_and_sensible_rival():
         ("michaelis_menten", "exponential_decay"),
         ("exponential_decay", "michaelis_menten"),
     ]:
-        assert report(*pair).ranking["dAICc"].max() < 6 and report(*pair).chosen == pair[0]
+        assert report(*pair).ranking["dAICc"].max() < 4 and report(*pair).chosen == pair[0]
     assert report("line", "michaelis_menten").chosen == "michaelis_menten"
     table = noisy(x, 100 + 20 * np.log(x), 1, 0)  # no plateau in sight
     with pytest.raises(cl.DataError, match="no limit or make no sense"):

@@ -82,7 +82,7 @@ def x_axis(ax: Axes, x: Any, spacing: str) -> Array:
 
 
 def add_legend(ax: Axes, entries: dict[str, Any]) -> None:
-    """Name everything above the panels, where no point can be covered. A figure gets one legend."""
+    """Name everything under the panels, clear of the points and of any title. A figure gets one."""
     figure: Any = ax.figure
     if figure.legends or not entries:
         return
@@ -91,6 +91,6 @@ def add_legend(ax: Axes, entries: dict[str, Any]) -> None:
     longest = max(len(line) for name in names for line in name.splitlines())
     across = max(int(letters(width) / (longest + 7)), 1)
     style = {"columnspacing": 1, "handletextpad": 0.4, "borderpad": 0}
-    figure.legend(entries.values(), names, loc="outside upper center", ncols=across, **style)
+    figure.legend(entries.values(), names, loc="outside lower center", ncols=across, **style)
     lines = np.ceil(sum(name.count("\n") + 1 for name in names) / across)
     figure.set_figheight(height + lines * 1.5 * mpl.rcParams["font.size"] / 72)

@@ -27,7 +27,8 @@ QUESTIONS = {
         ["x", "noise", "sigma", "unknowns", "censored", "below", "trials", "exposure"],
     ),
 }
-CLEAR = 6  # a lead in AICc that is odds of 20 to 1
+CLEAR = 4  # a lead in AICc that is odds of 7 to 1
+DECISIVE = 10  # one that puts a rival out of the running
 FEWEST_TO_RANK = 5  # values a condition: with fewer, AICc picks the exponential however it fits
 _UNSOUND = {"unsettled", "unidentifiable", "no_effect", "no_limit", "boundary", "better_rival"}
 
@@ -107,7 +108,10 @@ class Candidates:
     def _curve(self) -> tuple[str | None, str]:
         """A curve's parameters are a claim about mechanism, which a good fit alone cannot back."""
         ranking = self.ranking
-        close = [name for name in self.fits if ranking["dAICc"][name] < CLEAR]
+        # A more flexible rival can copy the leader, so it never trails by much. Any other must.
+        flexible = ranking["K"] > ranking["K"].iloc[0]
+        near = ranking["dAICc"] < np.where(flexible | self.vouched, CLEAR, DECISIVE)
+        close = [name for name in self.fits if near[name]]
         if len(close) > 1 and not self.vouched:
             return None, f"these data do not clearly choose between {listed(close)}"
         if not _sensible(self.fits[close[0]]):
@@ -116,7 +120,7 @@ class Candidates:
             return close[0], "as the first listed that was not clearly beaten"
         # A curve that beats only stiffer ones may just bend more easily. Beating a more flexible
         # one is evidence that it leaves nothing out.
-        if ranking["K"][close[0]] == ranking["K"][np.isfinite(ranking["AICc"])].max():
+        if not np.isfinite(ranking["AICc"][flexible]).any():
             return None, f"{close[0]} ranks first, but it is flexible enough to mimic other curves"
         return close[0], "by its shape alone, for a clear lead in AICc"
 
