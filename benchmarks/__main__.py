@@ -9,13 +9,16 @@ import argparse
 import pandas as pd
 from scipy.stats import gmean
 
-from benchmarks import classroom, coverage, fits, resampling, sliders
+from benchmarks import classroom, coverage, fits, plates, resampling, sliders
 
 TABLES = {
     "bootstrap": resampling.bootstrap,
     "resampling": resampling.resampling,
     "scaling": resampling.scaling,
+    "counts": plates.counts,
     "fits": fits.fits,
+    "plates": plates.plates,
+    "wells": plates.wells,
     "files": classroom.files,
     "import": classroom.start_up,
     "checks": classroom.checks,
