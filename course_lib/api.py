@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from course_lib import fitting
-from course_lib.fitting import fit_model, observe
+from course_lib.fitting import observe
 
 
 class Fit(fitting.Result):
@@ -41,13 +41,13 @@ class Fit(fitting.Result):
         return plot_fit(self)
 
 
-# The hints are left out of what Shift-Tab shows, where they would crowd out the help.
-def _plain_signature(function: Callable[..., Fit]) -> Callable[..., Fit]:
+def _for_learners(function: Callable[..., Fit]) -> Callable[..., Fit]:
+    """Keep the type hints out of Shift-Tab, and NumPy's warnings about the search out of sight."""
     function.__annotations__ = {}
-    return np.errstate(all="ignore")(function)  # a search tries impossible values on purpose
+    return np.errstate(all="ignore")(function)
 
 
-@_plain_signature
+@_for_learners
 def fit_distribution(
     name: str,
     values: Any,
@@ -95,15 +95,12 @@ def fit_distribution(
          estimate      SE     95% interval           method
     mean    2.000  0.6325  0.9591 to 3.678  exact (Garwood)
     """
-    counts, limits = (
-        {"trials": trials, "exposure": exposure},
-        {"censored": censored, "below": below},
-    )
-    data = observe(values, "values", groups=groups, by=by, **counts, **limits)
-    return Fit(fit_model(fitting.distribution_model(name, data, fixed, shared), data))
+    columns = {"trials": trials, "exposure": exposure, "censored": censored, "below": below}
+    data = observe(values, "values", groups=groups, by=by, **columns)
+    return Fit(fitting.distribution_model(name, data, fixed, shared), data)
 
 
-@_plain_signature
+@_for_learners
 def fit_likelihood(
     log_density: Any,
     values: Any,
@@ -140,10 +137,10 @@ def fit_likelihood(
     """
     data = observe(values, "values", groups=groups, by=by)
     model = fitting.likelihood_model(log_density, data, start, bounds, fixed, shared)
-    return Fit(fit_model(model, data))
+    return Fit(model, data)
 
 
-@_plain_signature
+@_for_learners
 def fit_line(
     x: Any,
     y: Any,
@@ -166,7 +163,7 @@ def fit_line(
     return fit_curve("line", x, y, sigma=sigma, groups=groups, by=by, shared=shared, **options)
 
 
-@_plain_signature
+@_for_learners
 def fit_curve(
     model: Any,
     x: Any,
@@ -231,11 +228,6 @@ def fit_curve(
     >>> round(float(fit.params["ec50"]), 1)
     4.8
     """
-    counts, limits = (
-        {"trials": trials, "exposure": exposure},
-        {"censored": censored, "below": below},
-    )
-    data = observe(y, "y", x=x, sigma=sigma, groups=groups, by=by, **counts, **limits)
-    return Fit(
-        fit_model(fitting.curve_model(model, noise, data, start, bounds, fixed, shared), data)
-    )
+    columns = {"trials": trials, "exposure": exposure, "censored": censored, "below": below}
+    data = observe(y, "y", x=x, sigma=sigma, groups=groups, by=by, **columns)
+    return Fit(fitting.curve_model(model, noise, data, start, bounds, fixed, shared), data)

@@ -143,10 +143,10 @@ def test_goodness_of_fit_tells_a_line_from_a_curve():
 def test_only_long_work_shows_a_progress_bar():
     code = """
 import course_lib as cl
-from course_lib.fitting import resampling
+import importlib; progress = importlib.import_module("course_lib.fitting.progress")
 fit = cl.fit_distribution("normal", range(50))
-for resampling.DELAY_SECONDS in (1000, 0):
-    print(resampling.DELAY_SECONDS, "seconds:", end="")
+for progress.DELAY_SECONDS in (1000, 0):
+    print(progress.DELAY_SECONDS, "seconds:", end="")
     fit.bootstrap(100)
 """
     env = {name: value for name, value in os.environ.items() if name != "TQDM_DISABLE"}

@@ -10,15 +10,16 @@ import pandas as pd
 from scipy import special
 
 from ..errors import DataError, listed
-from .arrays import Array, finite_or, quietly
+from .arrays import SIDES, Array, finite_or, quietly
 from .display import estimates_table
-from .estimates import Estimates
-from .intervals import SIDES, intervals
+from .intervals import intervals
+from .progress import progress
 from .quantities import Quantity
-from .resampling import blocks, checked_count, jackknife, progress
+from .resampling import blocks, checked_count, jackknife
 from .simulation import redraw_residuals, simulate
 from .solution import Solution
 from .solve import refit
+from .summaries import Summaries
 from .uncertainty import pulls, reach
 from .wording import Allowance, Interval, Method, Note, note
 
@@ -26,7 +27,7 @@ FEW = 20  # with fewer rows or groups than this to draw from, resamples vary too
 TIE = 1e-7  # of the resamples' spread: any nearer to the estimate is the same value
 
 
-class Bootstrap(Estimates):
+class Bootstrap(Summaries):
     """The result of `fit.bootstrap`.
 
     Attributes
@@ -81,14 +82,15 @@ class Bootstrap(Estimates):
         uneven = self.method != "rows" and any(part.uneven() for part in solution.parts)
         return found + [note("ignores_spread")] * uneven
 
-    def _find(self, wanted: list, level: float, method: str = "bca") -> list[Interval]:
+    def _find(self, wanted: list, level: float, method: Any) -> list[Interval]:
+        method = method or "bca"
         if str(method).lower() not in ("bca", "percentile"):
             raise DataError(f'method must be "bca" or "percentile", not {method!r}.')
         return [self._interval(one, level, method.lower() == "bca") for one in wanted]
 
     def _interval(self, wanted: Quantity, level: float, bca: bool) -> Interval:
         values, estimate = wanted(self._theta[:, wanted.conditions]), self._solution.value(wanted)
-        if not (wanted.uses & wanted.model.free).any():
+        if not wanted.moves.any():
             return Interval((estimate, estimate), Method.FIXED)
         if undefined := np.isnan(values).sum():
             raise DataError(f"That quantity is undefined in {undefined} of the resamples.")
@@ -152,6 +154,12 @@ def _checked_units(solution: Solution, method: str) -> float:
         raise DataError(f'method must be "rows", "residuals" or "parametric", not {method!r}.')
     if method == "parametric" and solution.grouped:
         raise DataError('The model does not say how groups differ. Use method="rows".')
+    plain = solution.model.family.support != "count" and solution.data.sample.beyond is None
+    if method == "residuals" and not (plain and solution.model.curve):
+        raise DataError(
+            "Only lines and curves through plain measurements have residuals that can be swapped "
+            'between rows. Use "rows" or "parametric".'
+        )
     if method == "rows" and fewest < 2:
         raise DataError(
             "A single row or group can only be resampled as itself. Use fit.confint(), or for "

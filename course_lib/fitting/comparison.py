@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -115,10 +116,8 @@ def likelihood_ratio_test(simple: Result, full: Result) -> LikelihoodRatioTest:
     plain = p_value = float(special.chdtrc(df, statistic))
     method, scatters = "chi-squared", large.parts
     if (simple.noise, full.noise) == ("poisson", "negative_binomial") and df == 1:
-        p_value, method = (
-            plain / 2 if statistic > WORSE**2 else 1.0,
-            "chi-squared, halved: boundary",
-        )
+        p_value = plain / 2 if statistic > WORSE**2 else 1.0
+        method = "chi-squared, halved: boundary"
     elif scatters[0].judged and (small.parts[0].judged or small.model.curve is None):
         # With normal noise of unknown size, the likelihood ratio is the F statistic in disguise.
         n = max(sum(int(scatter.estimate.sample.seen.sum()) for scatter in scatters), 2)
@@ -126,9 +125,7 @@ def likelihood_ratio_test(simple: Result, full: Result) -> LikelihoodRatioTest:
         p_value = float(special.fdtrc(df, spare, np.expm1(statistic / n) * spare / df))
         method = f"F on {df} and {spare} degrees of freedom"
         if any(scatter.uneven() for scatter in scatters + small.parts):
-            method += (
-                "; it assumes an even spread, which is in doubt here, so trust the intervals more"
-            )
+            method += "; it assumes an even spread, which is in doubt, so trust the intervals more"
     elif counted := [one for one in scatters if one.allowance is Allowance.SCATTER]:
         # As for intervals, counts are never taken to be steadier than their rows show.
         spare = sum(scatter.df for scatter in counted)
@@ -154,6 +151,12 @@ def _nested(small: Solution, large: Solution) -> bool:
         return True  # we cannot see into a learner's log-density
     if a.family.name not in (b.family.name, *b.family.nests):
         return False
+    # Whatever the full fit holds fixed, the simple one must hold at that value. A family's special
+    # case is at a working value of 0: a shape of 1, or an infinite size.
+    values = {p.name: p.lower for p in a.parameters if p.lower == p.upper}
+    held = [p for p in b.parameters if p.lower == p.upper and (b.curve is None or p.spread)]
+    if any(values.get(p.name, np.nan if p.name in a.names else 0) != p.lower for p in held):
+        return False
     if a.curve is not None and b.curve is not None:
         # The full curve must be able to trace the simple one, far more closely than the noise.
         target = np.empty(large.data.n)
@@ -161,11 +164,8 @@ def _nested(small: Solution, large: Solution) -> bool:
         target[_order(large)] = small.in_data_order(fitted)[_order(small)]
         miss = 0.0
         for estimate in large.estimates:
-            sample = replace(
-                estimate.sample,
-                y=target[None, estimate.sample.row] * estimate.sample.exposure,
-                beyond=None,
-            )
+            y = target[None, estimate.sample.row] * estimate.sample.exposure
+            sample = replace(estimate.sample, y=y, beyond=None)
             likelihood = replace(estimate.likelihood, sample=sample, moving=b.free & ~b.spread)
             theta = likelihood.settle(estimate.theta[None], WORSE).theta[0]
             miss += np.sum(replace(estimate, sample=sample, theta=theta).residuals ** 2)
@@ -217,22 +217,19 @@ def _check_comparable(fits: Mapping[str, Result]) -> None:
 
 def _difference(a: Result, b: Result) -> str:
     if a.n != b.n:
-        return (
-            f"they used different rows ({a.n} and {b.n}). Fit both to the rows that both can use."
-        )
+        return f"they used different rows ({a.n} and {b.n}). Fit both to the same rows."
     one, other = np.sort(a._solution.data.y), np.sort(b._solution.data.y)
     if np.abs(one - other).max() > min(SAME * np.abs(one).max(), WORSE * np.ptp(one)):
-        for raw, logged in ((one, other), (other, one)):
-            if raw[0] > 0 and any(
-                np.allclose(log(raw), logged) for log in (np.log, np.log2, np.log10)
-            ):
-                return (
-                    "one used y and the other log y. Fit both on one scale, or compare by hand "
-                    "after adding 2 * sum(log y) to the AIC of a fit to natural logs."
-                )
-        return (
-            "their values differ (other rows, units or a transformation). Fit both to one column."
-        )
+        pairs = product([(one, other), (other, one)], [np.log, np.log2, np.log10])
+        if any(np.allclose(log(raw), logged) for (raw, logged), log in pairs):
+            return (
+                "one used y and the other log y. Fit both on one scale, or compare by hand after "
+                "adding 2 * sum(log y) to the AIC of a fit to natural logs."
+            )
+        return "their values differ (other rows, units or a transformation). Use one column."
+    trials = [np.sort(d["trials"]) for d in (a.data, b.data) if "trials" in d]
+    if len(trials) == 2 and not np.array_equal(trials[0], trials[1]):
+        return "the counts are out of different numbers of trials."
     for flag in ("censored", "below"):
         first, second = (np.sort(d["y"][d.get(flag, d["y"].isna())]) for d in (a.data, b.data))
         if len(first) != len(second) or not np.allclose(first, second, SAME, 0):

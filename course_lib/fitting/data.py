@@ -60,7 +60,7 @@ class Data:
     titles: dict[str, str]  # the names of the columns that they came from
     index: pd.Index
     design: Design
-    all_x: tuple[Array, ...]
+    all_x: Array
     notes: tuple[Note, ...]
 
     @property
@@ -118,7 +118,7 @@ def observe(y: Any, y_name: str, **others: Any) -> Data:
         remedy = "Label them or drop those rows. If each label was typed once, use column.ffill()."
         _refuse(index, kept & (codes < 0), f"{key} labels", "blank", remedy)
     for key in (key for key in _FLAGS if key in numbers):
-        remedy = "Fill in every row. If a blank means no, use column.fillna(False)."
+        remedy = 'Fill in every row. If a blank means no, compare with the rest: column == "yes".'
         unclear = kept & (numbers[key] != 0) & (numbers[key] != 1)
         _refuse(index, unclear, f"{key} flags", "not True or False", remedy)
         if (flags := numbers.pop(key) == 1)[kept].any():
@@ -127,11 +127,7 @@ def observe(y: Any, y_name: str, **others: Any) -> Data:
         both = kept & numbers["censored"] & numbers["below"]
         _refuse(index, both, "values", "both censored and below", "A value can be only one.")
 
-    design, all_x = _design(labels, kept), []
-    if "x" in numbers:
-        by, names = labels.get("by", (np.zeros(len(kept), int), [""]))
-        rows = dict(zip(names, positions(by + 1)[1:], strict=False))
-        all_x = [numbers["x"][rows[name]] for name in design.conditions or [""]]
+    design, x = _design(labels, kept), numbers.get("x", np.zeros(0))
     notes = []
     if not kept.all():
         rows_lost = name_rows(index[~kept])
@@ -140,8 +136,7 @@ def observe(y: Any, y_name: str, **others: Any) -> Data:
         alike = pd.Index(names)[pd.Index([name.casefold() for name in names]).duplicated(False)]
         notes += [note("letter_case", argument=key, labels=listed(alike))] if len(alike) else []
     numbers = {key: values[kept] for key, values in numbers.items()}
-    known_x = tuple(x[~np.isnan(x)] for x in all_x)
-    return Data(numbers, titles, index[kept], design, known_x, tuple(notes))
+    return Data(numbers, titles, index[kept], design, x[~np.isnan(x)], tuple(notes))
 
 
 def name_rows(labels: pd.Index) -> str:
@@ -215,8 +210,8 @@ def _numbers(column: pd.Series, name: str, index: pd.Index) -> Array:
         cells = column.astype("string").str.strip().replace("", None)
         column = pd.to_numeric(cells, errors="coerce")
         remedy = (
-            "Move units into the header; cl.read_table reads decimal commas and NA. For a reading "
-            "such as <0.5 or >100, give the number, and mark its row in below= or censored=."
+            'Move units into the header. cl.read_table reads decimal commas and missing=["-"]. '
+            "For one such as <0.5 or >100, give the number and mark it in below= or censored=."
         )
         if name in _FLAGS:
             column = column.astype("Float64").fillna(cells.str.lower().map(_TRUTH))

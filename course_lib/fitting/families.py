@@ -2,7 +2,9 @@
 
 To add one, subclass `Family`, give its name, formula and parameters, write `log_density`,
 `frozen` and `estimate`, and list it in `FAMILIES`. To offer it as the noise around a curve too,
-set `on_curves` and write `standardise`. The other members are shortcuts and extra facts.
+set `on_curves` and write `standardise`: its first parameter must then be the centre, and its
+only other one, if any, the `spread`.
+The other members are shortcuts and extra facts.
 
 No family has a free shift, which would change what its shape means.
 """
@@ -18,6 +20,8 @@ from .newton import falling_root
 from .parameters import Parameter
 from .sample import Sample
 from .wording import Method
+
+STIRLING = 1e3  # beyond this, two terms of the series for log Γ are exact to rounding
 
 
 class Family:
@@ -52,7 +56,10 @@ class Family:
         return False
 
     def standardise(self, data: Sample, curve: Array, *spread: Array) -> tuple[Array, Array]:
-        """The residuals in SDs of the noise, and how many SDs a unit rise of the curve is."""
+        """The residuals in units of the noise, and how many of those a unit rise of the curve is.
+
+        The unit is the SD of a count, and otherwise the family's scale parameter.
+        """
         raise NotImplementedError
 
     def score(self, data: Sample, curve: Array, *spread: Array) -> Array:
@@ -163,9 +170,9 @@ class NegativeBinomial(Counts):
         y, mean, size = data.y, params[0] * data.exposure, np.minimum(params[1], 1e30)
         # log Γ(y + size) - log Γ(size) - y log(size), which tends to 0 in the Poisson limit.
         rising = special.gammaln(y + size) - special.gammaln(size) - y * np.log(size)
-        if (size > 1e3).any():  # those terms nearly cancel, so use Stirling's series
+        if (size > STIRLING).any():  # those terms nearly cancel, so use Stirling's series
             series = (y + size - 0.5) * np.log1p(y / size) - y - y / (12 * size * (y + size))
-            rising = np.where(size > 1e3, series, rising)
+            rising = np.where(size > STIRLING, series, rising)
         spread = (y + size) * np.log1p(mean / size)
         return rising - special.gammaln(y + 1) + _times_log(y, mean) - spread
 
@@ -322,7 +329,7 @@ class Gamma(Family):
         shape, ratio = params[0], data.y * (params[1] / params[0])
         peak = shape * np.log(shape) - shape - special.gammaln(shape)
         stirling = np.log(shape / (2 * np.pi)) / 2 - 1 / (12 * shape)
-        peak = np.where(shape > 1e3, stirling, peak)
+        peak = np.where(shape > STIRLING, stirling, peak)
         return shape * (np.log(ratio) - (ratio - 1)) + peak - np.log(data.y)
 
     def log_tail(self, y: Array, side: int, *params: Array) -> Array:

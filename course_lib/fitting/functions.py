@@ -43,21 +43,20 @@ class Function:
         return values
 
     def by_condition(
-        self, x: Array, params: Sequence[Array], slices: list[slice], all_x: Sequence[Array] = ()
+        self, x: Array, params: Sequence[Array], slices: list, all_x: Any = None
     ) -> Array:
         """The same where parameters differ between conditions, and so have a value for each x."""
         if self.pointwise and self.broadcasts:
             return self(x, params)
-        parts = []
-        for c, rows in enumerate(slices):
+        parts, ordered = [], all_x is not None and self.resizable and not self.pointwise
+        for rows in slices:
             own = [values[:, rows.start, None] for values in params]
-            among = all_x[c] if all_x and self.resizable and not self.pointwise else None
-            parts.append(self(x[rows], own) if among is None else self._among(among, x[rows], own))
+            parts.append(self._among(all_x, x[rows], own) if ordered else self(x[rows], own))
         return np.hstack(parts)
 
     def _among(self, known: Array, x: Array, params: Sequence[Array]) -> Array:
         """Call it on all the known x in order, with any new ones, and pick out those wanted."""
-        direction = -1 if (np.diff(known) <= 0).all() else 1
+        direction = -1 if np.mean(np.sign(np.diff(known))) < -0.5 else 1  # as the data run
         grid = np.unique(direction * np.r_[known, x])
         values = self(direction * grid, params)
         if len(grid) > len(np.unique(known)):

@@ -8,7 +8,8 @@ from scipy import stats
 from ..errors import DataError
 from .arrays import Array
 from .model import Model
-from .resampling import blocks, checked_count, progress
+from .progress import progress
+from .resampling import blocks, checked_count
 from .sample import Sample
 from .scatter import Scatter
 from .simulation import as_recorded, simulate

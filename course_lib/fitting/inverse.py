@@ -21,13 +21,13 @@ def inverse(solution: Solution, y: Array, condition: int, level: float, readings
     lines = np.array([0, 4, 3] if direction > 0 else [0, 3, 4])
     heights = bands(solution, grid, condition, level, readings)[lines]
     past = direction * (heights[:, None] - y[:, None]) >= 0
-    # The first grid point past each crossing. A band may cross twice, and the outer one counts.
-    after = np.sum(~np.logical_or.accumulate(past, axis=2), axis=2)
-    after[2] = np.sum(np.logical_or.accumulate(~past[2, :, ::-1], axis=1), axis=1)
-    crossed, found = (
-        (after > 0) & (after < len(grid)),
-        np.where(after, np.inf, -np.inf if grid[0] else 0),
-    )
+    # The first grid point past each crossing, going outwards from the estimate.
+    steps, centre = np.arange(len(grid)), np.sum(~past[0], axis=1)
+    below = np.where(~past[1] & (steps < centre[:, None]), steps + 1, 0).max(axis=1)
+    above = np.where(past[2] & (steps >= centre[:, None]), steps, len(grid)).min(axis=1)
+    after = np.array([centre, below, above])
+    crossed = (after > 0) & (after < len(grid))
+    found = np.where(after, np.inf, -np.inf if grid[0] else 0)
 
     def gap(x: Array, line: Array, target: Array) -> Array:
         return np.choose(line.astype(int), bands(solution, x, condition, level, readings)) - target

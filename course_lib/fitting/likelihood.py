@@ -7,6 +7,7 @@ it is Fisher scoring.
 
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from typing import Any
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Likelihood:
     @classmethod
     def near(cls, model: Model, sample: Sample, theta: Array) -> "Likelihood":
         # Least squares finds the same curve whatever the size of the noise, so that can wait.
-        waits = model.curve is not None and model.least_squares(sample)
+        waits = model.squares_curve(sample)
         found = cls(model, sample, theta, theta, model.free & ~(model.spread & waits))
         if model.curve is None:
             return replace(found, steps=hessian_steps(found.cost, theta, model.bounds))
@@ -63,23 +64,22 @@ class Likelihood:
         lower, upper = self.model.bounds
         return np.where(self.moving, lower, theta), np.where(self.moving, upper, theta)
 
-    def settle(self, start: Array, tolerance: float, max_steps: int = 50) -> Descent:
+    def settle(
+        self, start: Array, tolerance: float, held: Any = False, max_steps: int = 50
+    ) -> Descent:
         """Minimise, letting a curve's nonlinear parameters change sign only by way of zero.
 
         Otherwise a Km that is running off to infinity could come back from minus infinity.
         """
-        bent, shared = (
-            ~self.model.linear & ~self.model.spread & bool(self.model.curve),
-            self.model.shared,
-        )
+        model = self.model
+        bent = self.moving & ~(model.linear | model.spread | (model.curve is None))
         for _ in range(2):
             lower, upper = self.bounds(start)
-            lower = np.where(bent & (start > 0), np.maximum(lower, 0), lower)
-            upper = np.where(bent & (start < 0), np.minimum(upper, 0), upper)
-            found = descend(
-                self, start, (lower, upper), shared, tolerance, self.model.linear, 0, max_steps
-            )
-            if (start := found.theta)[..., bent & self.moving].all():
+            lower = np.where(held, start, np.where(bent & (start > 0), lower.clip(0), lower))
+            upper = np.where(held, start, np.where(bent & (start < 0), upper.clip(None, 0), upper))
+            options: Any = {"mend": model.linear, "max_steps": max_steps}
+            found = descend(self, start, (lower, upper), model.shared, tolerance, **options)
+            if (start := found.theta)[..., bent].all():
                 break
         return found
 

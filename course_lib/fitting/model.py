@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from ..errors import DataError, chosen, listed
+from ..errors import DataError, chosen
 from .arrays import EPSILON, Array
+from .checks import check_scatter, check_values
 from .curves import CURVES, Curve
 from .data import Data
 from .families import FAMILIES, Family, OwnFamily
@@ -115,15 +116,30 @@ class Model:
         """Whether the best fit is that of least squares, for which t and chi-squared are exact."""
         return self.family.least_squares and sample.beyond is None
 
+    def squares_curve(self, sample: Sample) -> bool:
+        """Whether it is a curve fitted so, whose noise can be sized afterwards."""
+        return self.curve is not None and self.least_squares(sample)
+
+    def solved(self, sample: Sample) -> bool:
+        """Whether the family's own formulas give the maximum."""
+        alone = self.curve is None and len(sample.firsts) == 1
+        return alone and all(self.free) and self.family.solved(sample)
+
+    def compact(self, sample: Sample) -> Sample:
+        """With equal rows merged, where many are likely to be."""
+        repeats = self.family.support == "count" or sample.beyond is not None
+        separable = self.curve is None or self.function.pointwise
+        return sample.merge_ties() if repeats and separable else sample
+
 
 def distribution_model(name: str, data: Data, fixed: Any, shared: Any) -> Model:
     family = chosen(name, FAMILIES, "distribution")
-    _check_values(family, data)
+    check_values(family, data)
     parameters = held(family.parameters, fixed)
     common, none = _shared(parameters, shared, data), np.zeros(len(parameters), bool)
     model = Model(family.name, family, parameters, common, none + np.nan, none)
     if family.support != "count":
-        _check_scatter(model, data)
+        check_scatter(family, parameters, any(common), data)
     return model
 
 
@@ -147,11 +163,13 @@ def curve_model(
     given: Any, noise: str, data: Data, start: Any, bounds: Any, fixed: Any, shared: Any
 ) -> Model:
     family = chosen(noise, {k: v for k, v in FAMILIES.items() if v.on_curves}, "noise for a curve")
-    _check_values(family, data)
+    check_values(family, data)
     x, y = data.numbers["x"], data.y / data.numbers.get("trials", data.numbers.get("exposure", 1))
-    for name, values in [("x", x), ("y", y)][: 1 if family.support == "count" else 2]:
-        if np.ptp(values) == 0:
-            raise DataError(f"All {name} values are the same, so there is no relation to fit.")
+    # Equal counts still say how steep a curve can be, unless they are all none or all everything.
+    blank = y[0] in family.curve_range or family.support != "count"
+    if np.ptp(x) == 0 or (np.ptp(y) == 0 and blank):
+        name = "y" if np.ptp(x) else "x"
+        raise DataError(f"All {name} values are the same, so there is no relation to fit.")
     curve = chosen(given, CURVES, "curve") if isinstance(given, str) else Curve()
     call = curve.function if curve.name else given
     if not curve.negative_x:
@@ -176,7 +194,9 @@ def curve_model(
     # Conditions that share any part of the curve are one experiment, with one size of noise.
     common = _shared(parameters, shared, data)
     common[len(own) :] = common.any()
-    unbound = own[0].lower == -own[0].upper == -np.inf and (not common[0] or common[1 % len(own)])
+    # The origin can move only if the height there is free to differ as the height at zero is.
+    unbounded = np.isinf([own[0].lower, own[0].upper]).all()
+    movable = curve.at_zero and unbounded and (common[1] or not common[0])
     scaled = np.abs(family.transform(data.y)) / data.numbers.get("sigma", 1)
     model = Model(
         function.name,
@@ -187,7 +207,7 @@ def curve_model(
         np.r_[linear, [False] * len(extra)].astype(bool),
         curve,
         function,
-        origin=curve.origin(x) if unbound else 0.0,
+        origin=curve.origin(x) if movable else 0.0,
         least_sd=EPSILON * scaled.max(),
     )
     return _enough(model, data)
@@ -217,84 +237,11 @@ def _shared(parameters: tuple[Parameter, ...], shared: Iterable[str] | None, dat
 
 
 def _enough(model: Model, data: Data) -> Model:
-    needed = model.count(model.free & ~model.spread, len(data.design.rows))
-    if data.n < (needed := needed + model.free @ model.spread):
+    fitted = model.count(model.free & ~model.spread, len(data.design.rows))
+    needed = fitted + model.free @ model.spread
+    if data.n < needed:
         raise DataError(
             f"{data.n} values are too few: this model needs at least {needed}, one for each "
             "parameter and one more if the size of the noise is to be judged too."
         )
     return model
-
-
-def _check_values(family: Family, data: Data) -> None:
-    """Refuse the values and the options that this family cannot take."""
-    y, given, needs = data.y, data.numbers, f"The {family.name} distribution needs"
-    if family.takes == "trials" and "trials" not in given:
-        raise DataError(
-            f"{needs} trials: the number that each count is out of. For values that are 0 or 1, "
-            "use trials=1."
-        )
-    for option in ("trials", "exposure"):
-        if option in given and family.takes != option:
-            takers = listed(name for name, other in FAMILIES.items() if other.takes == option)
-            raise DataError(f"{option} is only for the {takers}, not the {family.name}.")
-    if "sigma" in given:
-        if family.name != "normal":
-            raise DataError(f"sigma is the SD of normal noise, so it cannot go with {family.name}.")
-        remedy = (
-            "A sigma of zero claims a perfect measurement. If the others were normalised to that "
-            "point, leave it out, or fit the raw values."
-        )
-        data.refuse(given["sigma"] <= 0, "zero or negative", remedy, "sigma")
-    if family.support == "count":
-        _check_counts(data, needs)
-    elif family.support != "real":
-        remedy = f"{needs} positive values. If a background was subtracted, try the normal."
-        data.refuse(y < 0, "negative", remedy)
-        remedy = (
-            f"{needs} positive values. If these were too short or small to measure, enter the "
-            "smallest value that you can measure, and mark their rows in below=."
-        )
-        data.refuse(
-            (y == 0) & ((family.support == "positive") | given.get("below", False)), "zero", remedy
-        )
-
-
-def _check_counts(data: Data, needs: str) -> None:
-    y, given = data.y, data.numbers
-    if "censored" in given or "below" in given:
-        raise DataError("censored and below apply to continuous measurements, not to counts.")
-    np.copyto(y, y.round(), where=np.isclose(y, y.round(), 1e-9, 0))  # 0.07 * 100 is not quite 7
-    remedy = f"{needs} raw counts, not normalised values, means or percentages."
-    data.refuse((y < 0) | (y % 1 != 0), "not a whole number of 0 or more", remedy)
-    if (trials := given.get("trials")) is not None:
-        fault = "not a whole number of 1 or more"
-        data.refuse((trials < 1) | (trials % 1 != 0), fault, "Remove empty rows.", "trials")
-        data.refuse(y > trials, "more than the number of trials", "Are the two columns swapped?")
-    if (exposure := given.get("exposure")) is not None:
-        remedy = "Give the volume, area or library size itself, not its log."
-        data.refuse(exposure <= 0, "zero or negative", remedy, "exposure")
-
-
-def _check_scatter(model: Model, data: Data) -> None:
-    """Refuse the measurements for which the likelihood has no maximum."""
-    alike, neither = [], np.zeros(data.n, bool)
-    above, below = (data.numbers.get(flag, neither) for flag in ("censored", "below"))
-    for rows, label in zip(data.design.rows, data.design.conditions or [None], strict=True):
-        y, where = data.y[rows], "" if label is None else f" for {label}"
-        if (above | below)[rows].all():
-            bound = model.name == "exponential" and above[rows].all() and y.any()
-            raise DataError(
-                f"All {len(y)} values{where} are censored or below a limit. With none measured "
-                "there is no best fit."
-                + (f" The rate is below about 3 / total time = {3 / y.sum():.3g}." if bound else "")
-            )
-        if not y.any() and model.family.support != "real":
-            raise DataError(f"All values{where} are zero, so the rate would be infinite.")
-        if model.free.sum() > 1 and y[~above[rows]].min() >= y[~below[rows]].max():
-            alike.append(where)
-    if alike and (not model.shared.any() or len(alike) == len(data.design.rows)):
-        raise DataError(
-            f"The values{alike[0]} are identical, or there is only one, so their spread cannot be "
-            "fitted. Check for a saturated detector or heavy rounding."
-        )

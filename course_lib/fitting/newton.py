@@ -17,10 +17,14 @@ from .arrays import Array
 # which is then taken too: far below the Monte Carlo error of any bootstrap.
 PRECISE, CLOSE, RESAMPLE = 1e-13, 1e-8, 1e-5
 NEGLIGIBLE = 1e-6  # a change in log-likelihood that no conclusion could turn on
+SETTLED = 1e-3  # a descent that stops with less than this still promised has arrived
+SLOW = 0.9  # a promise that shrinks by less than this factor is going nowhere
+TRACE = 1e-9  # of a tie, added to the diagonal to keep its update precise
 ROUNDING = 1e-9  # a rise in cost that rounding alone can cause
 FLAT = 1e-14  # curvature below this, with the parameters' units removed, is rounding error
 MOST_DAMPING = 1e8  # a step this much shortened has stopped moving
 LEAP = 3  # no step takes a nonlinear parameter further than this many times its size
+GROWTH = 100  # or this many, if it is so near to zero that its size is no guide
 PATIENCE = 6  # steps that get nowhere, along a valley with no end or in a solver's noise
 
 
@@ -108,9 +112,9 @@ def newton_step(
     here, low, high, shared = theta[..., used], lower[..., used], upper[..., used], shared[used]
     slope = np.where(shared, gradient.sum(axis=1, keepdims=True), gradient)
     free = ~((here <= low) & (slope >= 0) | (here >= high) & (slope <= 0))
-    if local.tie is not None:  # a trace of it on the diagonal keeps the update below precise
+    if local.tie is not None:
         tie = local.tie[..., used]
-        hessian = hessian + 1e-9 * np.eye(len(used)) * tie[..., None] ** 2
+        hessian = hessian + TRACE * np.eye(len(used)) * tie[..., None] ** 2
     inverse = invert(hessian, free, shared, damping)
     step = inverse.times(gradient)
     if local.tie is not None:  # the Sherman-Morrison formula
@@ -172,22 +176,24 @@ def descend(
                 _put(found, again, objective(trial[again], which))
         after = _total(found)
         # In a flat valley, a step that gains nothing would only inflate an estimate.
-        spent = (least[going] < 100 * FLAT) & (np.abs(cost[todo] - after) < NEGLIGIBLE)
+        flat = (least[going] < 100 * FLAT) | (gain > 100 * NEGLIGIBLE)
+        spent = flat & (np.abs(cost[todo] - after) < NEGLIGIBLE)
         better = (after < target) & ~spent
-        stalled = (cost[todo] - after < NEGLIGIBLE) & (gain > 0.9 * before)
+        stalled = (cost[todo] - after < NEGLIGIBLE) & (gain > SLOW * before)
         idle[todo] += spent | stalled & (better | (gain < NEGLIGIBLE))
         factor = np.where(_blame(local, todo, found, trial - theta[todo]), 8, 2)
         raised = factor * np.maximum(damping[todo], curvature[going] / 8 + FLAT)
         damping[todo] = np.where(better[:, None], damping[todo] / 8, raised)
         theta[todo[better]], cost[todo[better]] = trial[better], after[better]
         _put(local, todo[better], _take(found, better))
-    settled = (promised < max(tolerance, 1e-3)) | (lower == upper).all()
+    settled = (promised < max(tolerance, SETTLED)) | (lower == upper).all()
     return Descent(theta, cost, settled, first)
 
 
 def _within_reach(theta: Array, trial: Array, hessian: Array, exempt: Array) -> Array:
     """Shorten a leap, which could land on a plateau that there is no way down from."""
-    room = LEAP * (np.abs(theta) + np.abs(np.diagonal(hessian, 0, 2, 3)) ** -0.5 * LEAP)
+    size, stride = np.abs(theta), np.abs(np.diagonal(hessian, 0, 2, 3)) ** -0.5
+    room = LEAP * (size + np.minimum(LEAP * stride, np.where(size, GROWTH * size, np.inf)))
     excess = np.max(np.abs(trial - theta) / room * ~exempt, axis=(1, 2), keepdims=True)
     return np.where(excess > 1, theta + (trial - theta) / excess, trial)
 

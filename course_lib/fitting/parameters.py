@@ -1,6 +1,6 @@
 """A model's parameters, and what a user may say about them: start, bounds, fixed and shared."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from typing import Any, Literal
@@ -9,8 +9,6 @@ import numpy as np
 
 from ..errors import DataError, listed
 from .arrays import Array
-
-Bounds = Mapping[str, tuple[float | None, float | None]]
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,8 @@ from .arrays import Array
 REACH = 1e3  # a path this many times further out than the estimate or its error has no end
 LOG_REACH = 50.0  # the same for a log
 ARRIVED = 1e-4  # of the cut-off; one more interpolation then makes the error far smaller still
+HEADWAY = 0.1  # of the step asked for: a quantity that moves less has met its own bound
+LEVEL = 1.2  # a loss that grows by less than this factor over a long stride has levelled off
 NARROW = 1e-7  # a bracket this much shorter than the path has closed on a cliff
 OVERFLOW = 1e60  # a path that takes a parameter past this could be stopped only by the arithmetic
 # Beyond zero may lie another branch of the model, such as Km < 0, and a long stride would land on
@@ -46,11 +48,11 @@ class Path:
         crossing = b.value + (cutoff - b.loss) * np.divide(b.value - a.value, b.loss - a.loss)
         if abs(point.loss - cutoff) < ARRIVED * cutoff:
             self.limit = crossing if abs(crossing - b.value) < abs(b.value - a.value) else b.value
-        elif point.loss < cutoff and (point.value - was.value) / (tried - was.value) > 0.1:
+        elif point.loss < cutoff and (point.value - was.value) / (tried - was.value) > HEADWAY:
             self.inside, self.successes = point, self.successes + 1
             self.stops = self.stops[self.side * (self.stops - tried) > 0]
             self.outside = np.nan if tried == self.outside else self.outside
-            levelled = point.loss < 1.2 * was.loss + 10 * ARRIVED
+            levelled = point.loss < LEVEL * was.loss + 10 * ARRIVED
             overflowing = np.abs(point.theta).max() > OVERFLOW and self.side * self.centre > 0
             if (
                 tried == self.edge

@@ -7,14 +7,15 @@ import numpy as np
 from scipy import special
 
 from ..errors import DataError
-from .arrays import Array, finite_or
-from .intervals import SIDES, inside
+from .arrays import SIDES, Array, finite_or, inside
+from .newton import FLAT, invert
 from .profile import Surface, plausible
 from .solution import Solution
 from .uncertainty import between, reach
 from .wording import Allowance
 
 BANDS = ["fit", "lower", "upper", "prediction_lower", "prediction_upper"]
+SKEW = 3  # how many times further a band may reach on a log scale than on a plain one
 FEWEST_DF = 3  # a band must not hang on one pair of duplicates, whose t would be 12.7
 
 
@@ -24,7 +25,7 @@ def curve(solution: Solution, x: Array, condition: int, theta: Any = None) -> Ar
     if not solution.model.function.resizable and not np.array_equal(x, part.estimate.sample.x):
         raise DataError("This model uses a column besides x, so it is known only at the data.")
     theta = solution.theta[condition][None] if theta is None else theta
-    return solution.model.predictor(theta[:, None], part.estimate.sample.at(x, c))
+    return solution.model.predictor(theta[:, None], part.estimate.sample.at(x))
 
 
 def bands(solution: Solution, x: Array, condition: int, level: float, readings: float = 1) -> Array:
@@ -32,7 +33,7 @@ def bands(solution: Solution, x: Array, condition: int, level: float, readings: 
     model, family, (part, c) = solution.model, solution.model.family, solution.find(condition)
     estimate, tail, new_group = part.estimate, (1 + level) / 2, np.zeros(len(x))
     likelihood = replace(estimate.likelihood.of([c]), precise=True)
-    (fitted,), (slopes,) = likelihood.jacobian(part.theta[None, [c]], estimate.sample.at(x, c))
+    (fitted,), (slopes,) = likelihood.jacobian(part.theta[None, [c]], estimate.sample.at(x))
     gradient = np.zeros((len(x), 1, len(model.names)))
     gradient[:, 0, model.free & ~model.spread] = finite_or(slopes.T)
 
@@ -50,9 +51,15 @@ def bands(solution: Solution, x: Array, condition: int, level: float, readings: 
         capped = how._replace(t=special.stdtrit(np.maximum(how.df, FEWEST_DF), tail)).half_width
         half = np.where(how.df < FEWEST_DF, np.maximum(capped, usual.half_width), half)
     limits = inside(fitted, SIDES[:, None] * half, family.curve_range)
+    if family.curve_range[1] == np.inf:  # next to zero a log would make any doubt astronomical
+        limits[1] = np.minimum(limits[1], fitted + SKEW * half)
 
     if estimate.without_se[c].any() and not part.averaged:
-        # Those parameters are missing from the straight-line errors, so take in their profiles.
+        # Straight-line errors mean nothing for those parameters: hold them, and take in profiles.
+        sound = model.free & ~estimate.on_bound[c] & (model.linear | ~estimate.without_se[c])
+        errors = invert(estimate.hessian[[c]], sound, np.zeros_like(sound), flat=FLAT)
+        half = half * np.fmin(np.sqrt(errors.variance(gradient)) / usual.se, 1)
+        limits = np.clip(fitted + SIDES[:, None] * half, *family.curve_range)
         surface = Surface(solution, [condition], model.least_squares(estimate.sample))
         fits = plausible(
             surface, [condition], np.nanmin([1e3, *usual.t * np.sqrt(usual.inflation)])

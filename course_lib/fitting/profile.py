@@ -12,19 +12,25 @@ from .arrays import Array, finite_or
 from .likelihood import Likelihood
 from .newton import CLOSE, Local, descend
 from .path import ARRIVED, AT_ZERO, FROM_AFAR, NEAR_ZERO, Path, Point
+from .progress import progress
 from .quantities import Quantity
 from .solution import Solution
 from .uncertainty import one_sign
+from .wording import Allowance, Interval, Method
 
 STIFF = 100  # a derived quantity is held to this fraction of the last step, for each unit of loss
 MOST_REFITTED = 8  # with more conditions, those not asked about count by their curvature alone
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class Profile:
+    """A profile that is yet to be found."""
+
     quantity: Quantity
     cutoffs: Array  # for each limit, the loss at which to stop: negative to look below the estimate
-    holds: bool  # whether to hold the size of the noise at its estimate
+    allowance: Allowance = Allowance.NONE
+    holds: bool = False  # whether to hold the size of the noise at its estimate
+    at_least: Any = ()  # limits that the interval must contain
 
 
 class Surface:
@@ -107,22 +113,30 @@ class Surface:
         return guesses[np.arange(len(guesses)), finite_or(costs, np.inf).argmin(axis=1)]
 
 
-def profile_limits(solution: Solution, requests: list[Request]) -> dict[Request, Array]:
-    model, limits, together = solution.model, {}, dict[Any, list[Request]]()
-    for request in requests:
-        if (j := request.quantity.column) is None:
-            limits[request] = _derived_limits(solution, request)
+def profiled(solution: Solution, chosen: list[Interval | Profile]) -> list[Interval]:
+    """Replace each profile by its interval."""
+    model, limits, together = solution.model, {}, dict[Any, list[Profile]]()
+    for one in (one for one in chosen if isinstance(one, Profile)):
+        if (j := one.quantity.column) is None:
+            limits[one] = _derived_limits(solution, one)
         else:
-            conditions = (
-                range(len(solution.theta)) if model.shared[j] else request.quantity.conditions
-            )
-            together.setdefault((tuple(conditions), request.holds), []).append(request)
-    for (conditions, holds), batch in together.items():
-        places = [(*one.quantity.place, cutoff) for one in batch for cutoff in one.cutoffs]
-        paths = _parameter_paths(Surface(solution, conditions, holds), places)
-        for one, ends in zip(batch, np.reshape([p.limit for p in paths], (-1, 2)), strict=True):
-            limits[one] = np.sort(model.parameters[one.quantity.column].natural(ends))
-    return limits
+            needed = range(len(solution.theta)) if model.shared[j] else one.quantity.conditions
+            together.setdefault((tuple(needed), one.holds), []).append(one)
+    with progress("Finding intervals", len(together)) as done:
+        for (conditions, holds), batch in together.items():
+            places = [(*one.quantity.place, cutoff) for one in batch for cutoff in one.cutoffs]
+            paths = iter(_parameter_paths(Surface(solution, conditions, holds), places))
+            for one in batch:
+                ends = np.array([next(paths).limit, next(paths).limit])
+                limits[one] = np.sort(model.parameters[one.quantity.column].natural(ends))
+            done(1)
+
+    def interval(one: Profile) -> Interval:
+        # A path that could not even set out, as from a well where all died, has found no limit.
+        ends = limits[one] if np.ptp(limits[one]) != 0 else one.quantity.range
+        return Interval(ends, Method.PROFILE, one.allowance).joined(one.at_least)
+
+    return [interval(one) if isinstance(one, Profile) else one for one in chosen]
 
 
 def plausible(surface: Surface, conditions: list[int], cutoff: float) -> Array:
@@ -155,7 +169,7 @@ def _parameter_paths(surface: Surface, places: list[Any]) -> list[Path]:
     return surface.follow(begun, refit)
 
 
-def _derived_limits(solution: Solution, request: Request) -> Array:
+def _derived_limits(solution: Solution, request: Profile) -> Array:
     """A function or contrast is held by a stiff spring: wherever it rests is on its profile.
 
     One that keeps its sign is followed as a log.

@@ -34,6 +34,11 @@ class Quantity:
         """Which working parameter it is, if it is simply one of them."""
         return self.place[1] if self.place and self.uses.sum() == 1 else None
 
+    @property
+    def moves(self) -> Array:
+        """Which of those it uses are free."""
+        return self.uses & self.model.free
+
     def __call__(self, theta: Array) -> Array:
         if self.parts:
             a, b = self.parts[0](theta[..., :1, :]), self.parts[1](theta[..., 1:, :])
@@ -43,12 +48,12 @@ class Quantity:
 
     def gradient(self, theta: Array, steps: Array) -> Array:
         """Its derivatives with respect to the working parameters, in the shape of `theta`."""
-        slopes, moving = np.zeros(theta.shape), self.uses & self.model.free
-        for c, j in np.argwhere(np.broadcast_to(moving, theta.shape[-2:])):
-            move = np.zeros(theta.shape)
-            move[..., c, j] = steps[..., c, j]
-            up, down = np.clip([theta + move, theta - move], *self.model.bounds)
-            slopes[..., c, j] = (self(up) - self(down)) / (up - down)[..., c, j]
+        c, j = np.nonzero(np.broadcast_to(self.moves, theta.shape[-2:]))
+        each, slopes = np.zeros((len(c), *theta.shape)), np.zeros(theta.shape)
+        each[np.arange(len(c)), ..., c, j] = np.moveaxis(steps[..., c, j], -1, 0)
+        up, down = ends = np.clip([theta + each, theta - each], *self.model.bounds)
+        rises = np.subtract(*self(ends)) / (up - down).sum(axis=(-2, -1))
+        slopes[..., c, j] = np.moveaxis(rises, 0, -1)
         return finite_or(slopes)
 
 
@@ -63,12 +68,8 @@ def parameter(model: Model, condition: int, j: int) -> Quantity:
 def quantity(model: Model, condition: int, what: What) -> Quantity:
     """A parameter by name, "mean" or "median", or a function with parameters as its arguments."""
     family = model.family
-    if (
-        what in ("mean", "median")
-        and what not in model.names
-        and family.support
-        and not model.curve
-    ):
+    measured = model.curve is None and family.support not in ("count", None)
+    if measured and what in ("mean", "median") and what not in model.names:
         uses = ~(model.spread & (family.least_squares and what == "median"))
         typical = getattr(family, str(what))
         found = Quantity(model, [condition], uses, lambda p: typical(*np.moveaxis(p, -1, 0)))
@@ -91,7 +92,7 @@ def quantity(model: Model, condition: int, what: What) -> Quantity:
         return np.asarray(result, float).item()
 
     uses = np.any([parameter(model, condition, j).uses for j in columns.values()], axis=0)
-    return Quantity(model, [condition], uses, lambda p: np.apply_along_axis(function, -1, p))
+    return Quantity(model, [condition], uses, np.vectorize(function, signature="(p)->()"))
 
 
 def contrast(first: Quantity, second: Quantity, is_ratio: bool) -> Quantity:

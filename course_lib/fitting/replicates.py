@@ -13,9 +13,10 @@ import numpy as np
 
 from ..errors import DataError
 from .arrays import Array, finite_or, positions
+from .estimate import Estimate
 from .resampling import Units, jackknife
 from .scatter import ALONE, Scatter, satterthwaite
-from .solve import Estimate, solve
+from .solve import solve
 from .wording import Method
 
 WALL = 3  # how much more a change of sign must distort a curve than tripling does, for a scale
@@ -31,7 +32,8 @@ class Replicates(Scatter):
     def cells(self) -> tuple[Array, Array, Array]:
         """Each cell's group and condition, and each row's cell."""
         sample = self.estimate.sample
-        keys, of_row = np.unique(sample.group * len(sample.firsts) + sample.condition, False, True)
+        pairs = sample.group * len(sample.firsts) + sample.condition
+        keys, of_row = np.unique(pairs, return_inverse=True)
         return *np.divmod(keys, len(sample.firsts)), of_row
 
     @cached_property
@@ -76,21 +78,24 @@ class Replicates(Scatter):
         for c, (rows, cells) in enumerate(
             zip(sample.slices, positions(self.cells[1]), strict=True)
         ):
-            at = sample.at(np.quantile(sample.x[rows], np.linspace(0, 1, 9), method="lower"), c)
+            at = sample.at(np.quantile(sample.x[rows], np.linspace(0, 1, 9), method="lower"))
             middle, *own = model.predictor(np.vstack([mean[c], self.own[cells]])[:, None], at)
             if (np.abs(middle - np.clip(middle, np.min(own, 0), np.max(own, 0))) > noise).any():
                 return False
         return True
 
     @cached_property
-    def _apart(self) -> bool:
-        """Whether every replicate spans the middle of x, and has a curve of its own."""
+    def spanning(self) -> bool:
+        """Whether it is a curve, and every replicate spans the middle of x."""
         sample, (_, condition, cell) = self.estimate.sample, self.cells
         if self.estimate.model.curve is None:
             return False
         middle = np.array([np.median(sample.x[rows]) for rows in sample.slices])[condition[cell]]
-        sides = np.bincount(cell, sample.x <= middle) * np.bincount(cell, sample.x >= middle)
-        return bool(sides.all() and np.isfinite(self.own).all())
+        return all(np.bincount(cell, sample.x <= middle) * np.bincount(cell, sample.x >= middle))
+
+    @property
+    def _apart(self) -> bool:
+        return self.spanning and bool(np.isfinite(self.own).all())
 
     @property
     def method(self) -> Method:

@@ -1,25 +1,22 @@
 """Refitting many data sets, a block at a time so that memory stays small."""
 
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from numbers import Real
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from ..errors import DataError
 from .arrays import BLOCK, Array, positions
 from .data import Design
-from .solve import Estimate, refit
+from .estimate import Estimate
+from .solve import refit
 
 MAX_RESAMPLES = 1_000_000
 MAX_DRAWS = 20_000_000_000  # resamples times observations
 MAX_LEFT_OUT = 1000  # past this the jackknife leaves out random batches, to keep its time linear
-DELAY_SECONDS = 2.0  # work must have lasted this long before a progress bar appears
 
 
 def checked_count(count: float, n: int) -> int:
@@ -30,20 +27,6 @@ def checked_count(count: float, n: int) -> int:
             f"not {count!r}. 2,000 is enough for most purposes."
         )
     return int(count)
-
-
-@contextmanager
-def progress(doing: str, total: int) -> Iterator[Callable[[int], Any]]:
-    """Yield a function to call with each amount of work done. Ctrl-C ends it with one line."""
-    layout = "{desc}: {percentage:3.0f}% |{bar:30}| {remaining} left"
-    options = {"delay": DELAY_SECONDS, "leave": False, "bar_format": layout, "file": sys.stdout}
-    try:
-        with tqdm(desc=doing, total=total, **options) as bar:
-            yield bar.update
-    except KeyboardInterrupt as interrupt:
-        # IPython shows these lines in place of a traceback through the library.
-        interrupt._render_traceback_ = lambda: [f"{doing} was interrupted."]  # type: ignore
-        raise
 
 
 def blocks(count: int, n: int, done: Callable[[int], Any] = int) -> Iterable[Array]:

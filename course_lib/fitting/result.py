@@ -7,29 +7,31 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ..errors import DataError
+from ..errors import DataError, listed
 from . import prediction
 from .arrays import Array, finite_or, quietly
 from .bootstrap import Bootstrap
-from .data import observe
+from .data import Data, label_text, observe
 from .display import estimates_table
-from .estimates import Estimates, checked_level
 from .goodness import GoodnessOfFit, goodness_of_fit
 from .intervals import derived_interval, intervals
 from .inverse import inverse
+from .model import Model
 from .notes import notes
 from .quantities import Quantity
 from .simulation import simulate
 from .solution import Solution
+from .solve import solve_all
+from .summaries import Summaries, checked_level
 from .uncertainty import error_vectors
 from .wording import Interval, Note
 
 
-class Result(Estimates):
+class Result(Summaries):
     """A fitted model, as numbers. `course_lib.Fit` documents the attributes and adds `plot`."""
 
-    def __init__(self, solution: Solution) -> None:
-        model, data, self._solution = solution.model, solution.data, solution
+    def __init__(self, model: Model, data: Data) -> None:
+        self._solution = solution = Solution(model, data, solve_all(model, data))
         self.model, self.noise, self.n = model.name, model.family.name, data.n
         self.conditions, self.titles = data.design.conditions, dict(data.titles)
         self.k, self.loglik = solution.criteria
@@ -128,7 +130,7 @@ class Result(Estimates):
     def notes(self) -> list[Note]:
         return notes(self._solution, dict(zip(self.params.index, self._usual, strict=True)))
 
-    @property
+    @cached_property
     @quietly
     def replicates(self) -> pd.DataFrame:
         """With groups: each replicate's own estimates, a row each. NaN where it has none alone."""
@@ -164,13 +166,17 @@ class Result(Estimates):
     def evaluate(self, x: Any, condition: object = None, replicate: object = None) -> Array:
         """The fitted curve at x, or one replicate's own; for your own likelihood, its density."""
         solution, design, x = self._solution, self._solution.data.design, np.asarray(x, float)
-        c = 0 if condition is None else design.find(condition)
+        c = 0 if condition is None and not self.conditions else design.find(condition)
         theta, (part, own) = solution.theta[c][None], solution.find(c)
         if solution.model.family.support is None:
             return np.exp(solution.model.family.function(x, list(theta.T[:, :, None]))[0])
         if replicate is not None:
-            group, condition, _ = part.cells
-            theta = part.own[(group == design.groups.index(str(replicate))) & (condition == own)]
+            table = self.replicates.loc[self.conditions[c]] if self.conditions else self.replicates
+            if label_text(replicate) not in table.index:
+                raise DataError(
+                    f"{replicate!r} is not one of these replicates: {listed(table.index)}."
+                )
+            theta = part.own[part.cells[1] == own][table.index == label_text(replicate)]
         return prediction.curve(self._curve, x, c, theta)[0]
 
     @quietly
@@ -283,7 +289,9 @@ class Result(Estimates):
         """The parameters' 95% intervals, which the table and the notes both need."""
         return intervals(self._solution, list(self._solution.parameters.values()), 0.95)
 
-    def _find(self, wanted: list[Quantity], level: float) -> list[Interval]:
+    def _find(self, wanted: list[Quantity], level: float, method: Any) -> list[Interval]:
+        if method is not None:
+            raise DataError("A fit chooses its own method. To pick one, use fit.bootstrap().")
         if wanted != list(self._solution.parameters.values()):
             return [derived_interval(self._solution, one, level) for one in wanted]
         return self._usual if level == 0.95 else intervals(self._solution, wanted, level)
@@ -300,6 +308,7 @@ class Result(Estimates):
         return pd.concat(tables, ignore_index=True)
 
     def _summary(self) -> tuple[str, pd.DataFrame, list[Note]]:
+        """What is printed: a heading, a table of `params`, `se` and `confint()`, and the notes."""
         named = self._solution.model.curve is not None and self.noise != "normal"
         heading = (
             f"Fit of {self.model}{f' with {self.noise} noise' * named}: n = {self.n}, "

@@ -29,7 +29,7 @@ class Sample:
     x: Any = None
     sigma: Any = None
     group: Any = None
-    all_x: tuple[Array, ...] = ()  # each condition's x as given, even where y is missing
+    all_x: Any = None  # every x of the experiment as given, even where y is missing
 
     def __len__(self) -> int:
         return max(len(self.y), len(self.weights))
@@ -87,16 +87,13 @@ class Sample:
     def take(self, rows: Array | slice) -> "Sample":
         """Keep some observations, in order. The conditions that remain are numbered afresh."""
         kept = {name: value[..., rows] for name, value in self._given(_PER_SET + _PER_ROW).items()}
-        new = np.diff(kept["condition"], prepend=-1) > 0
-        all_x = tuple(self.all_x[c] for c in kept["condition"][new]) if self.all_x else ()
-        kept["condition"] = new.cumsum() - 1
-        return replace(self, all_x=all_x, **kept)
+        kept["condition"] = np.cumsum(np.diff(kept["condition"], prepend=-1) > 0) - 1
+        return replace(self, **kept)
 
-    def at(self, x: Array, condition: int) -> "Sample":
-        """One condition's design at other x, for computing its curve there."""
+    def at(self, x: Array) -> "Sample":
+        """One condition at other x, for computing its curve there."""
         ones, row = np.ones((1, len(x))), np.arange(len(x))
-        all_x = self.all_x[condition : condition + 1]
-        return Sample(ones, ones, None, 0 * row, row, ones[0], x, all_x=all_x)
+        return Sample(ones, ones, None, 0 * row, row, ones[0], x, all_x=self.all_x)
 
     def thinned(self, most: int) -> "Sample":
         """At most so many observations of each condition, drawn at random."""
@@ -108,16 +105,18 @@ class Sample:
 
     def pooled(self) -> "Sample":
         """The same observations as one condition."""
-        all_x = (np.unique(np.concatenate(self.all_x)),) if self.all_x else ()
-        return replace(self, condition=np.zeros(self.n, int), all_x=all_x)
+        return replace(self, condition=np.zeros(self.n, int))
 
     def merge_ties(self) -> "Sample":
         """Make equal observations one heavier one: counts and censored times repeat a lot."""
         if len(self.y) > 1:
             return self
-        keys = np.vstack(list(self._given(("y", "beyond", "exposure", "condition")).values()))
+        names = ("y", "beyond", "exposure", "x", "sigma", "condition")
+        keys = np.vstack(list(self._given(names).values()))
         order = np.lexsort(keys)
         first = np.flatnonzero(np.r_[True, np.diff(keys[:, order]).any(axis=0)])
+        if len(first) == self.n:
+            return self
         weights = np.add.reduceat(self.weights[:, order], first, axis=1)
         return replace(self.take(order[first]), weights=weights)
 

@@ -13,9 +13,9 @@ import numpy as np
 from scipy import special, stats
 
 from .arrays import Array, finite_or
+from .estimate import Estimate
 from .likelihood import gram
 from .newton import FLAT, invert
-from .solve import Estimate
 from .wording import Allowance
 
 # One-sided p-values. Intervals turn robust when the spread is probably uneven, and a note says so
@@ -53,7 +53,14 @@ class Scatter:
 
     @property
     def curve(self) -> Array:
-        return self.estimate.model.predictor(self.theta[None], self.estimate.sample)[0]
+        """At each row: the curve, or the mean of counts."""
+        model, sample, theta = self.estimate.model, self.estimate.sample, self.theta[None]
+        return (model.predictor(theta, sample) if model.curve else sample.per_row(theta[..., 0]))[0]
+
+    @property
+    def counted(self) -> bool:
+        """Whether the rows are counts whose noise the family itself states."""
+        return self.estimate.model.family.support == "count" and not self.judged
 
     @property
     def judged(self) -> bool:
@@ -74,7 +81,7 @@ class Scatter:
         else:  # in a learner's likelihood, one parameter is taken to be the noise's
             df = n.sum(keepdims=True) - model.count(fitted, len(n)) + (not model.family.support)
             n = n.sum(keepdims=True)
-        if model.least_squares(sample) and model.curve or not self.judged:
+        if model.squares_curve(sample) or not self.judged:
             return n, np.maximum(df, 0)
         return np.maximum(n, 2), np.maximum(df, 1)
 
@@ -102,8 +109,6 @@ class Scatter:
 
     def checked(self, conditions: list[int], gradient: Array) -> tuple[Any, Any]:
         """The same from the residuals, as `allowance` says."""
-        if self.allowance is Allowance.SCATTER:
-            return self.dispersion, self.df
         if self.allowance is Allowance.NONE:
             return self.usual(conditions, gradient)
         inflation, df = zip(*(self._from_rows(conditions, one) for one in gradient), strict=True)
@@ -112,6 +117,14 @@ class Scatter:
     def _from_rows(self, conditions: list[int], gradient: Array) -> tuple[float, float]:
         shares, leverage = self.influence(conditions, gradient) ** 2, self.leverage
         shares = finite_or(shares / shares.sum(), 1 / len(shares))
+        if self.allowance is Allowance.SCATTER:
+            # Where replicates differ by a factor, large counts take more than their share of it.
+            sample, family = self.estimate.sample, self.estimate.model.family
+            sizes = (
+                sample.exposure - 1 if family.takes == "trials" else self.curve * sample.exposure
+            )
+            weight = finite_or(shares @ sizes / (sizes @ (1 - leverage) / self.df), 1)
+            return max(self.dispersion, 1 + (self.dispersion - 1) * weight.clip(1)), self.df
         if self.allowance is Allowance.SIGMA:  # an error bar that is small by luck has too much say
             return shares @ self._smoothed_over_given, len(np.unique(self.estimate.sample.sigma))
         # HC2: each row reports its own variance, if it can. The df are Bell and McCaffrey's. A row
@@ -210,7 +223,7 @@ class Scatter:
     def trends(self) -> Array:
         """The p-values that the spread grows with x, the curve or leverage, or by condition."""
         model, sample = self.estimate.model, self.estimate.sample
-        testable = model.curve is not None and model.least_squares(sample) and self.judged
+        testable = model.squares_curve(sample) and self.judged
         if not testable or self.df < 3 or self.exact:
             return np.array([0.5])
         sizes, ranks = np.abs(self.studentised), np.unique(sample.x, return_inverse=True)[1]

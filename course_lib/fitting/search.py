@@ -159,7 +159,7 @@ def _wiggle(model: Model, theta: Array, sample: Sample) -> Array:
     known = np.unique(sample.x)
     known = known[:: len(known) // SCREENING_ROWS + 1]
     between = known[:-1, None] + np.diff(known)[:, None] * np.array([0, 0.2137, 0.618])
-    curves = model.predictor(theta, sample.at(np.r_[between.ravel(), known[-1]], 0))
+    curves = model.predictor(theta, sample.at(np.r_[between.ravel(), known[-1]]))
     travelled, apparent = (np.abs(np.diff(c)).sum(axis=1) for c in (curves, curves[:, ::3]))
     return np.nan_to_num(travelled / apparent, nan=1)
 

@@ -22,7 +22,7 @@ def simulate(scatter: Scatter, size: int, rng: np.random.Generator) -> Sample:
             'fit.bootstrap(method="rows"), or draw from your model with NumPy and refit in a loop.'
         )
     params = model.arguments(scatter.theta[None], real)
-    if model.curve is not None and model.least_squares(real):  # as `residual_sd` has it
+    if model.squares_curve(real):  # as `residual_sd` has it
         params[-1] = params[-1] * np.sqrt(scatter.correction[0])
     y = model.family.frozen(real.exposure, *params).rvs((size, real.n), random_state=rng)
     if real.beyond is None:
@@ -72,11 +72,6 @@ def as_recorded(real: Sample, simulated: Sample) -> Sample:
 def redraw_residuals(scatter: Scatter, size: int, rng: np.random.Generator) -> Sample:
     """The fitted curve plus drawn residuals."""
     estimate, model, real = scatter.estimate, scatter.estimate.model, scatter.estimate.sample
-    if model.curve is None or model.family.support == "count" or real.beyond is not None:
-        raise DataError(
-            "Only lines and curves through plain measurements have residuals that can be swapped "
-            'between rows. Use "rows" or "parametric".'
-        )
     if real.group is None:  # fitting shrinks residuals, so they are scaled back up
         pool = (estimate.residuals - estimate.residuals.mean()) * np.sqrt(
             real.n / max(scatter.df, 1)

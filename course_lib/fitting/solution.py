@@ -1,22 +1,22 @@
 """The whole of a fit: an estimate for each set of conditions that stands alone."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import compress
 from typing import Any
 
 import numpy as np
 
-from ..errors import DataError, listed
+from ..errors import listed
 from .arrays import Array, finite_or
 from .data import Data
+from .estimate import Estimate
 from .model import Model
 from .quantities import Quantity, parameter
 from .replicates import Replicates
-from .resampling import Units, progress
+from .resampling import Units
 from .scatter import Scatter
-from .solve import Estimate, solve
 
 GRADIENT_STEP = 1e-4  # of a stride
 
@@ -39,7 +39,7 @@ class Solution:
 
     @cached_property
     def parts(self) -> list[Any]:
-        """Each estimate with the scatter that its errors are judged by."""
+        """A `Scatter` for each estimate or, with groups, a `Replicates`."""
         return [Replicates(e, self.units) if self.grouped else Scatter(e) for e in self.estimates]
 
     @cached_property
@@ -110,6 +110,10 @@ class Solution:
     def value(self, wanted: Quantity) -> float:
         return float(wanted(self.theta[wanted.conditions]))
 
+    def slope(self, wanted: Quantity) -> Array:
+        """The gradient of a quantity, or of the working parameter that it is, as a stack of one."""
+        return (self.gradient(wanted) if wanted.column is None else 1.0 * wanted.moves[None])[None]
+
     def gradient(self, wanted: Quantity, theta: Any = None) -> Array:
         """A quantity's derivatives, at the estimate or at other values of its parameters."""
         best, stride = self.theta[wanted.conditions], self.gather("stride", wanted.conditions)
@@ -119,46 +123,3 @@ class Solution:
         ratio = finite_or(np.abs(theta / best), 1) + (theta == 0)
         steps = np.where(ratio < 1, stride * ratio, stride + np.abs(theta - best) / 100)
         return wanted.gradient(theta, GRADIENT_STEP * steps + 4 * np.spacing(np.abs(theta)))
-
-
-def fit_model(model: Model, data: Data) -> Solution:
-    """Solve each part, and refuse a result that is no maximum."""
-    sample, estimates = data.sample, []
-    own = model.curve is not None and not model.curve.name
-    if own and len(sample.firsts) > 1 and np.isnan(model.start[~model.spread]).any():
-        # Starting all from one fit keeps them on the same one of any equivalent forms.
-        model = replace(model, start=solve(model, sample.pooled()).theta[0])
-    parts = [slice(None)] if model.shared.any() else sample.slices
-    with progress("Fitting", len(parts)) as done:
-        for rows in parts:
-            estimates.append(_checked(solve(model, sample.take(rows)), data))
-            done(1)
-    return Solution(model, data, tuple(estimates))
-
-
-def _checked(estimate: Estimate, data: Data) -> Estimate:
-    model, sample, theta = estimate.model, estimate.sample, estimate.theta
-    builtin, (least, most) = model.curve is None and model.family.support, model.family.curve_range
-    if builtin and not (np.isfinite(estimate.loglik) and estimate.settled):
-        raise DataError(
-            f"The {model.name} likelihood has no maximum for these data: there are too few "
-            "events, or they are almost identical. Fit a model with fewer parameters."
-        )
-    if model.curve is not None and least == 0 and not estimate.unidentifiable.any():
-        # A fit that has stopped at the edge of what is possible would cross it with any nudge.
-        nudges = np.eye(len(model.names))[:, None] * 10 * GRADIENT_STEP * estimate.stride
-        nudged = np.clip(theta + np.vstack([nudges, -nudges]), *model.bounds)
-        curves = model.predictor(nudged, sample)
-        fault = "where the curve would go negative" + " or above 1" * (most == 1)
-        remedy = f"With {model.family.name} noise, use a curve that cannot, or give bounds."
-        data.refuse(sample.row[((curves < least) | (curves > most)).any(axis=0)], fault, remedy)
-    if not np.isfinite(estimate.loglik):
-        terms = model.log_terms(sample, model.arguments(theta[None], sample))[0]
-        remedy = "Check those rows and the model, and give a start and bounds."
-        data.refuse(sample.row[~np.isfinite(terms)], "beyond what the model can compute", remedy)
-    if np.isinf(model.natural(theta)[:, model.moved]).any() and not estimate.unidentifiable.any():
-        raise DataError(
-            f"The {model.curve.at_zero} is the height at x = 0, which is too far from these data "
-            "to compute. Fit against the time since the start: x - x.min()."
-        )
-    return estimate

@@ -87,15 +87,16 @@ def error_vectors(solution: Solution, wanted: Quantity) -> tuple[float, Array, A
     The first meets that of every other parameter, and the second only its own condition's.
     """
     model, (part, c) = solution.model, solution.find(wanted.conditions[0])
-    simple = wanted.linear and wanted.column is not None
-    slope = 1.0 * (wanted.uses & model.free) if simple else solution.gradient(wanted)[0]
+    slope = solution.slope(wanted)[0, 0] if wanted.linear else solution.gradient(wanted)[0]
     factor, roots = np.abs(slope).max(), part.estimate.covariance
     slope = finite_or(slope / factor)
     if solution.grouped:
         common, own = pulls(solution, wanted.conditions, slope[None, None])[0][0], np.zeros(0)
     else:
         common, own = slope @ roots.common[c], slope @ roots.own[c]
-        if model.least_squares(part.estimate.sample) and not wanted.uses[-1]:  # divisor df, as in R
+        if (
+            model.least_squares(part.estimate.sample) and not wanted.uses @ model.spread
+        ):  # divisor df, as in R
             factor *= np.sqrt(part.usual([c], slope[None, None])[0]).item()
     undefined = (wanted.uses & part.estimate.without_se[c]).any() and not part.averaged
     return np.inf if undefined else factor, common, own
@@ -103,9 +104,12 @@ def error_vectors(solution: Solution, wanted: Quantity) -> tuple[float, Array, A
 
 def one_sign(solution: Solution, wanted: Quantity) -> float:
     """1 or -1 if a quantity keeps that sign far beyond any plausible fit, and otherwise 0."""
+    if wanted.linear or (wanted.parts and not wanted.is_ratio):
+        return 0.0
     theta, logs = solution.theta[wanted.conditions], solution.find(wanted.conditions[0])[0].logs
     draws = FAR * np.random.default_rng(0).uniform(-1, 1, (32, *theta.shape))
-    shifted = theta + draws * solution.gather("se", wanted.conditions)
+    errors = np.maximum(*(solution.gather(what, wanted.conditions) for what in ("se", "stride")))
+    shifted = theta + draws * errors
     probes = np.clip(np.where(logs, theta * np.exp(draws / 10), shifted), *solution.model.bounds)
     sign = np.sign(solution.value(wanted))
     return 0.0 if (np.sign(wanted(probes)) == -sign).any() else float(sign)

@@ -40,7 +40,7 @@ class Interval(NamedTuple):
     def joined(self, other: Any) -> "Interval":
         """The shortest interval that holds these other limits too."""
         lower, upper = self.limits
-        return self._replace(limits=(min(lower, other[0]), max(upper, other[1])))
+        return self._replace(limits=(min([lower, *other]), max([upper, *other])))
 
 
 class Note(str):
@@ -101,15 +101,16 @@ _NOTES = {
     "and AIC still count all {total} rows as independent.",
     "averaged": "Each replicate was fitted alone, and the estimates are the means of theirs"
     "{logs}. fit.replicates lists them.",
-    "pooled": "Not every replicate gives a curve of its own, so one curve was fitted to them all.",
+    "pooled": "Not every replicate gives a curve of its own, so one curve was fitted to them all."
+    "{failed}",
     "paired": "Some groups occur in several conditions, and were treated as paired. If dish 1 of "
     "one condition is not dish 1 of another, give them different labels.",
     "one_group": "A condition has only one group, so its effect cannot be told from that group's "
     "own. It needs more replicates, not more rows.",
     "boundary": "On the boundary of the allowed range: {names}. A standard error means nothing "
     "there, so report the interval.",
-    "separation": "The outcomes are completely separated: none on one side of some x, and all on "
-    "the other. A steeper curve always fits better, so measure more between them.",
+    "separation": "The outcomes are separated: none on one side of some x, and all on the "
+    "other. A steeper curve always fits better, so measure more between them.",
     "unidentifiable": "These data cannot tell {names} apart: other values fit equally well. Hold "
     "one with fixed=, simplify the model, or measure more widely.",
     "no_effect": "The fit does not depend on {names} near this estimate.",
@@ -130,5 +131,5 @@ _NOTES = {
     "ignores_spread": 'The spread seems uneven, which this method ignores. Use method="rows".',
     # Of a reading off a standard curve:
     "beyond": "beyond the standards: extrapolated",
-    "plateau": "past the curve's plateau or its value at zero: no x gives this reading",
+    "plateau": "beyond the standards, and no x was found for it: it may be past a plateau",
 }

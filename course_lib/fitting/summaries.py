@@ -21,18 +21,16 @@ def checked_level(level: float) -> float:
     return level
 
 
-class Estimates(Displayed):
+class Summaries(Displayed):
     """A bootstrap's calls take a `method` after the `level`."""
 
     _solution: Solution
 
     @abstractmethod
-    def _find(
-        self, wanted: list[Quantity], level: float, *args: Any, **options: Any
-    ) -> list[Interval]:
+    def _find(self, wanted: list[Quantity], level: float, method: Any) -> list[Interval]:
         """The interval of each quantity."""
 
-    def confint(self, level: float = 0.95, *method: str, **options: str) -> pd.DataFrame:
+    def confint(self, level: float = 0.95, method: Any = None) -> pd.DataFrame:
         """Confidence intervals: columns `lower`, `upper` and `method`, a row per parameter.
 
         A fit's are exact where possible, and otherwise from the profile likelihood or, with groups,
@@ -46,10 +44,10 @@ class Estimates(Displayed):
            lower  upper                   method
         p  0.478    1.0  exact (Clopper-Pearson)
         """
-        return self._table(self._solution.parameters, level, *method, **options).iloc[:, 1:]
+        return self._table(self._solution.parameters, level, method).iloc[:, 1:]
 
     def derive(
-        self, function: What, name: str = "value", *args: Any, **options: Any
+        self, function: What, name: str = "value", level: float = 0.95, method: Any = None
     ) -> pd.DataFrame:
         """The estimate and interval of a function of the parameters, a row per condition.
 
@@ -67,9 +65,11 @@ class Estimates(Displayed):
         model, labels = self._solution.model, self._solution.data.design.conditions
         names = [f"{name}[{label}]" for label in labels] or [name]
         wanted = {text: quantity(model, c, function) for c, text in enumerate(names)}
-        return self._table(wanted, *args, **options)
+        return self._table(wanted, level, method)
 
-    def difference(self, what: What, first: Any, second: Any, *args: Any, **options: Any) -> Any:
+    def difference(
+        self, what: What, first: Any, second: Any, level: float = 0.95, method: Any = None
+    ) -> Any:
         """A parameter, or a function as in `derive`, in the first condition minus the second.
 
         `level` and `method` are as in `confint`.
@@ -82,9 +82,11 @@ class Estimates(Displayed):
                      estimate  lower  upper     method
         mean: a - b       4.0   1.73   6.27  t (Welch)
         """
-        return self._table(self._contrast(what, first, "-", second), *args, **options)
+        return self._table(self._contrast(what, first, "-", second), level, method)
 
-    def ratio(self, what: What, first: Any, second: Any, *args: Any, **options: Any) -> Any:
+    def ratio(
+        self, what: What, first: Any, second: Any, level: float = 0.95, method: Any = None
+    ) -> Any:
         """A parameter, or a function as in `derive`, in the first condition over the second.
 
         `level` and `method` are as in `confint`.
@@ -97,7 +99,7 @@ class Estimates(Displayed):
                      estimate  lower  upper              method
         mean: a / b       2.0   1.32   3.09  profile likelihood
         """
-        return self._table(self._contrast(what, first, "/", second), *args, **options)
+        return self._table(self._contrast(what, first, "/", second), level, method)
 
     def _contrast(self, what: What, a: object, sign: str, b: object) -> dict[str, Quantity]:
         model, name = self._solution.model, what if isinstance(what, str) else "value"
@@ -107,11 +109,11 @@ class Estimates(Displayed):
         return {f"{name}: {a} {sign} {b}": contrast(first, second, sign == "/")}
 
     @quietly
-    def _table(self, wanted: dict, level: float = 0.95, *args: Any, **options: Any) -> pd.DataFrame:
+    def _table(self, wanted: dict, level: float = 0.95, method: Any = None) -> pd.DataFrame:
         values = [self._solution.value(one) for one in wanted.values()]
         if np.isnan(values).any() and wanted is not self._solution.parameters:
             raise DataError("That quantity is undefined at the estimates, as 0 / 0 or log(-1) is.")
-        found = self._find(list(wanted.values()), checked_level(level), *args, **options)
+        found = self._find(list(wanted.values()), checked_level(level), method)
         pairs = zip(values, found, strict=True)
         rows = [
             (value, *map(float, one.limits), one.method + one.allowance) for value, one in pairs
