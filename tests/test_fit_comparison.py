@@ -79,6 +79,11 @@ def test_the_p_value_is_halved_on_a_boundary():
     ("simple", "full", "reason"),
     [
         (lambda: fit("gamma", Y), lambda: fit("exponential", Y), "fewer parameters"),
+        (
+            lambda: fit("exponential", Y),
+            lambda: fit("gamma", Y, by=X > 5, fixed={"shape": 3}),
+            "not a special case",
+        ),
         (lambda: fit("exponential", Y), lambda: fit("lognormal", Y), "not a special case"),
         (lambda: cl.fit_line(X, Y), lambda: cl.fit_curve("logistic_growth", X, Y), "special case"),
         (lambda: fit("exponential", Y), lambda: fit("gamma", Y, groups=X // 2), "groups"),

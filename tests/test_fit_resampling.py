@@ -8,6 +8,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from scipy import stats
+from tqdm import tqdm
 
 import course_lib as cl
 
@@ -143,12 +144,24 @@ def test_goodness_of_fit_tells_a_line_from_a_curve():
 def test_only_long_work_shows_a_progress_bar():
     code = """
 import course_lib as cl
-import importlib; progress = importlib.import_module("course_lib.fitting.progress")
+from course_lib import waiting
 fit = cl.fit_distribution("normal", range(50))
-for progress.DELAY_SECONDS in (1000, 0):
-    print(progress.DELAY_SECONDS, "seconds:", end="")
+for waiting.DELAY_SECONDS in (1000, 0):
+    print(waiting.DELAY_SECONDS, "seconds:", end="")
     fit.bootstrap(100)
 """
     env = {name: value for name, value in os.environ.items() if name != "TQDM_DISABLE"}
     printed = subprocess.run([sys.executable, "-c", code], env=env, capture_output=True).stdout
     assert printed.startswith(b"1000 seconds:0 seconds:") and b"Refitting" in printed
+
+
+def test_an_interrupt_is_one_line_and_leaves_no_progress_bar_behind():
+    def interrupted(x, a):
+        if np.size(a) > 400:
+            raise KeyboardInterrupt
+        return x**a
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        cl.fit_curve(interrupted, X, Y, [1]).bootstrap(500, "residuals")
+    assert caught.value._render_traceback_() == ["Refitting was interrupted."]
+    assert not tqdm._instances

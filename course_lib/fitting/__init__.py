@@ -14,7 +14,7 @@ parameters). The other modules are what those five call, and each can be taken o
 
     Declarations  families, curves, wording
     Inputs        checks, parameters, functions, sample (the rows as arrays)
-    Numerics      starts, search, likelihood, newton, derivatives, arrays, progress
+    Numerics      starts, search, likelihood, newton, derivatives, arrays
     Records       estimate (one best fit), solution (all of a fit's), quantities (what is asked)
     Errors        scatter (of rows), replicates (of groups), uncertainty (either, combined)
     Limits        profile, path, between, prediction, inverse
@@ -28,7 +28,6 @@ from .data import label_text, observe
 from .display import Displayed, rounded
 from .families import FAMILIES
 from .model import curve_model, distribution_model, likelihood_model
-from .progress import progress
 from .result import Result
 
 __all__ = [
@@ -43,6 +42,5 @@ __all__ = [
     "likelihood_model",
     "likelihood_ratio_test",
     "observe",
-    "progress",
     "rounded",
 ]

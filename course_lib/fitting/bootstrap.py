@@ -10,10 +10,10 @@ import pandas as pd
 from scipy import special
 
 from ..errors import DataError, listed
+from ..waiting import progress
 from .arrays import SIDES, Array, finite_or, quietly
 from .display import estimates_table
 from .intervals import intervals
-from .progress import progress
 from .quantities import Quantity
 from .resampling import blocks, checked_count, jackknife
 from .simulation import redraw_residuals, simulate

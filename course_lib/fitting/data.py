@@ -117,6 +117,10 @@ def observe(y: Any, y_name: str, **others: Any) -> Data:
     for key, (codes, _) in labels.items():
         remedy = "Label them or drop those rows. If each label was typed once, use column.ffill()."
         _refuse(index, kept & (codes < 0), f"{key} labels", "blank", remedy)
+    lacking = np.isnan(numbers.get("x", 0)) & ~np.isnan(numbers["y"])
+    if lacking.sum() >= max(2, kept.sum() / 2):  # too many to be slips
+        remedy = "Drop those rows or, if each x was typed once, use column.ffill()."
+        _refuse(index, lacking, "x values", "blank", remedy)
     for key in (key for key in _FLAGS if key in numbers):
         remedy = 'Fill in every row. If a blank means no, compare with the rest: column == "yes".'
         unclear = kept & (numbers[key] != 0) & (numbers[key] != 1)

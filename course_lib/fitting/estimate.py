@@ -125,7 +125,7 @@ class Estimate:
     def without_se(self) -> Array:
         adrift = self.model.curve is None and not (self.settled or self.kinked.any())
         # One that trades off against an estimate that has run off has a meaningless SE too.
-        dragged = self.unidentifiable.any(axis=1)[:, None] & (self.se > DRAGGED * self.stride)
+        dragged = np.any(self.unidentifiable, 1, keepdims=True) & (self.se > DRAGGED * self.stride)
         undefined = self.on_bound | self.unidentifiable | self.kinked | dragged
         return undefined | (adrift & self.model.free)
 

@@ -6,9 +6,9 @@ import numpy as np
 from scipy import stats
 
 from ..errors import DataError
+from ..waiting import progress
 from .arrays import Array
 from .model import Model
-from .progress import progress
 from .resampling import blocks, checked_count
 from .sample import Sample
 from .scatter import Scatter

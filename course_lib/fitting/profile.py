@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 
+from ..waiting import progress
 from .arrays import Array, finite_or
 from .likelihood import Likelihood
 from .newton import CLOSE, Local, descend
 from .path import ARRIVED, AT_ZERO, FROM_AFAR, NEAR_ZERO, Path, Point
-from .progress import progress
 from .quantities import Quantity
 from .solution import Solution
 from .uncertainty import one_sign

@@ -21,6 +21,7 @@ from .wording import Allowance
 # One-sided p-values. Intervals turn robust when the spread is probably uneven, and a note says so
 # when it clearly is. A small experiment can rarely show either, so there a hint is enough to widen.
 CLEARLY, PROBABLY, HINTED, SMALL_DF = 0.005, 0.025, 0.2, 25
+HINTED_DF = 2  # a mere hint does not earn the t of 12.7 that one degree of freedom brings
 ALONE = 1 - 1e-8  # the leverage of a row or group that the fit must pass through
 HIGH_LEVERAGE = [0.35, 0.6]
 AS_KNOWN = 30  # error bars as steady as SDs with this many degrees of freedom are taken as known
@@ -138,7 +139,8 @@ class Scatter:
         shared = overlap[:, own:, own:]
         spread = np.sum(overlap**2) - np.sum(shared**2) + np.sum(shared.sum(axis=0) ** 2)
         df = shares[seen].sum() ** 2 / (spread + weights**2 @ (1 - 2 * leverage))
-        return inflation, df if shares[seen].sum() > 1 - ALONE else self.df
+        df = df if shares[seen].sum() > 1 - ALONE else self.df
+        return inflation, df if self.uneven(PROBABLY) else max(df, HINTED_DF)
 
     @cached_property
     def allowance(self) -> Allowance:

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import DataError
+from ..waiting import progress
 from .arrays import Array, finite_or
 from .data import Data
 from .estimate import Estimate
 from .likelihood import Likelihood
 from .model import Model
 from .newton import FLAT, NEGLIGIBLE, PRECISE, RESAMPLE, SETTLED, descend
-from .progress import progress
 from .sample import Sample
 from .search import search_curve, search_likelihood, with_noise
 

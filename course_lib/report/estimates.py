@@ -10,6 +10,7 @@ from course_lib.api import Fit
 from course_lib.errors import DataError
 from course_lib.fitting import FAMILIES
 from course_lib.plots.points import limited, paired, sizes, split
+from course_lib.waiting import progress
 
 NUMBERS = ["estimate", "lower", "upper"]
 ROUNDING_ERROR = 1e-12  # of the interval's width
@@ -39,8 +40,10 @@ def estimates(fit: Fit, control: str, unknowns: pd.DataFrame | None) -> pd.DataF
     tables |= {name: fit.derive(name) for name in compared if name not in tables}
 
     rows = [_each(fit, name, table) for name, table in tables.items()]
-    for name in compared:
-        rows += _contrasts(fit, name, tables[name], control)
+    with progress("Comparing conditions", len(compared)) as done:
+        for name in compared:
+            rows += _contrasts(fit, name, tables[name], control)
+            done(1)
     if "x" not in fit.data and typical == "geometric mean":
         logs = [_each(fit, "meanlog", tables["meanlog"]).assign(quantity=typical)]
         logs += _contrasts(fit, "meanlog", tables["meanlog"], control)
