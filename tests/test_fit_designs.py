@@ -261,3 +261,17 @@ def test_designs_that_a_naive_interval_misses_a_fifth_of_the_time_are_covered(ex
     rng = R(0)
     outcomes = [experiment(rng) for _ in range(150)]
     assert np.mean([limits(row)[0] <= truth <= limits(row)[1] for row, truth in outcomes]) > 0.89
+
+
+def test_a_band_over_days_stays_between_the_plateaus():
+    x, day = np.tile(np.geomspace(0.03, 200, 16), 3), np.arange(48) // 16
+    y = R(0).normal(100 / (1 + (np.array([1.5, 3, 5])[day] / x) ** 1.4), 1)
+    band = cl.fit_curve("dose_response", x, y, groups=day).predict(x[:16])
+    assert band["lower"].min() > -5 and band["upper"].max() < 105
+    assert (band["upper"] - band["lower"]).max() > 50
+
+
+def test_a_profile_does_not_cross_to_the_same_curve_upside_down():
+    treated = cl.load("puromycin").query("state == 'treated'")
+    fit = cl.fit_curve("dose_response", treated["substrate_ppm"], treated["rate_cpm_per_min"])
+    assert fit.confint().loc["hill", "lower"] >= 0

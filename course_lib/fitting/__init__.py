@@ -9,6 +9,9 @@ path once, follow `fit_curve` from `course_lib.api` to its printed table:
     intervals  `_choose` picks each parameter's interval
     result     `Result` holds them, and `_summary` lays out what is printed
 
+Making a `Result` fits it. Intervals wait for their first use: printing runs `Displayed.__repr__`,
+`Result._summary`, `Summaries._table` and then `intervals`.
+
 Parameters travel as arrays named `theta`, on a working scale, whose last two axes are (conditions,
 parameters). The other modules are what those five call, and each can be taken on trust:
 

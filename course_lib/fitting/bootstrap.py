@@ -82,7 +82,7 @@ class Bootstrap(Summaries):
         uneven = self.method != "rows" and any(part.uneven() for part in solution.parts)
         return found + [note("ignores_spread")] * uneven
 
-    def _find(self, wanted: list, level: float, method: Any) -> list[Interval]:
+    def _intervals_for(self, wanted: list, level: float, method: Any) -> list[Interval]:
         method = method or "bca"
         if str(method).lower() not in ("bca", "percentile"):
             raise DataError(f'method must be "bca" or "percentile", not {method!r}.')

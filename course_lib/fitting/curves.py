@@ -25,7 +25,7 @@ class Curve:
         raise NotImplementedError
 
     def usual_form(self, params: Array) -> Array:
-        """Of the equivalent ways to write a curve, the one to report."""
+        """Of the equivalent ways to write a curve, the one to report: `params` if it is that."""
         return params
 
     def origin(self, x: Array) -> float:

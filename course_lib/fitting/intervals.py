@@ -50,10 +50,12 @@ def _choose(solution: Solution, wanted: Quantity, level: float) -> Interval | Pr
             return Profile(wanted, cutoffs * model.parameters[wanted.column].spread)
 
     # Least squares with one size of noise: t if all is linear, and otherwise R's profile t.
-    # A Michaelis-Menten fit, or any curve with the default noise, ends here.
+    # A Michaelis-Menten fit, like any bent curve with the default noise, gets that profile.
     if squares and len(part.size[0]) == 1 and not wanted.moves @ model.spread:
         if not (wanted.linear and model.linear_throughout) or part.estimate.without_se.any():
-            return Profile(wanted, SIDES * how.t * np.sqrt(how.inflation), how.allowance, True)
+            return Profile(
+                wanted, SIDES * how.t * np.sqrt(how.inflation), how.allowance, holds=True
+            )
         name = Method.WELCH if wanted.parts and not model.shared.any() else Method.T
         name = name if part.judged or how.allowance else Method.NORMAL
         return Interval(value + SIDES * how.half_width, name, how.allowance)

@@ -162,9 +162,15 @@ def _parameter_paths(surface: Surface, places: list[Any]) -> list[Path]:
         values = np.array([path.value for path in paths])
         start = surface.best(np.where(held[which, None], values[:, None, None, None], guesses))
         lower, upper = (np.where(held[which], start, bound) for bound in surface.bounds)
-        return values, descend(
-            surface, start, (lower, upper), model.shared, CLOSE, model.linear
-        ).theta
+        found = descend(surface, start, (lower, upper), model.shared, CLOSE, model.linear).theta
+        for fit, mask in zip(found, held[which], strict=True) if model.curve else ():
+            # Past a change of sign may lie only the same curves, written the other way round.
+            own = fit[mask.any(axis=1)][0, ~model.spread]
+            if (fit * theta < 0)[mask & ~model.linear].any() and model.curve.usual_form(
+                own
+            ) is not own:
+                fit[:] = np.nan
+        return values, found
 
     return surface.follow(begun, refit)
 

@@ -128,7 +128,7 @@ class Result(Summaries):
     @property
     @quietly
     def notes(self) -> list[Note]:
-        return notes(self._solution, dict(zip(self.params.index, self._usual, strict=True)))
+        return notes(self._solution, dict(zip(self.params.index, self._intervals_95, strict=True)))
 
     @cached_property
     @quietly
@@ -285,16 +285,16 @@ class Result(Summaries):
         return self._solution
 
     @cached_property
-    def _usual(self) -> list[Interval]:
+    def _intervals_95(self) -> list[Interval]:
         """The parameters' 95% intervals, which the table and the notes both need."""
         return intervals(self._solution, list(self._solution.parameters.values()), 0.95)
 
-    def _find(self, wanted: list[Quantity], level: float, method: Any) -> list[Interval]:
+    def _intervals_for(self, wanted: list[Quantity], level: float, method: Any) -> list[Interval]:
         if method is not None:
             raise DataError("A fit chooses its own method. To pick one, use fit.bootstrap().")
         if wanted != list(self._solution.parameters.values()):
             return [derived_interval(self._solution, one, level) for one in wanted]
-        return self._usual if level == 0.95 else intervals(self._solution, wanted, level)
+        return self._intervals_95 if level == 0.95 else intervals(self._solution, wanted, level)
 
     @quietly
     def _each_row(self, values: Any) -> pd.Series:

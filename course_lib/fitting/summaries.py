@@ -27,7 +27,7 @@ class Summaries(Displayed):
     _solution: Solution
 
     @abstractmethod
-    def _find(self, wanted: list[Quantity], level: float, method: Any) -> list[Interval]:
+    def _intervals_for(self, wanted: list[Quantity], level: float, method: Any) -> list[Interval]:
         """The interval of each quantity."""
 
     def confint(self, level: float = 0.95, method: Any = None) -> pd.DataFrame:
@@ -113,7 +113,7 @@ class Summaries(Displayed):
         values = [self._solution.value(one) for one in wanted.values()]
         if np.isnan(values).any() and wanted is not self._solution.parameters:
             raise DataError("That quantity is undefined at the estimates, as 0 / 0 or log(-1) is.")
-        found = self._find(list(wanted.values()), checked_level(level), method)
+        found = self._intervals_for(list(wanted.values()), checked_level(level), method)
         pairs = zip(values, found, strict=True)
         rows = [
             (value, *map(float, one.limits), one.method + one.allowance) for value, one in pairs
