@@ -1,5 +1,6 @@
 """Missing, impossible and oddly stored data."""
 
+import inspect
 import subprocess
 import sys
 
@@ -93,7 +94,7 @@ def test_missing_values_are_dropped_by_whole_rows():
 def test_a_bad_cell_is_reported_with_its_value_and_row_label(tmp_path):
     path = tmp_path / "assay.csv"
     path.write_text("Assay of 3 May\n\ndose,signal\n1,2.5\n\n2,<0.5\n3,4.5\n")
-    with pytest.raises(cl.DataError, match=r"'<0.5'.*\(row 1\)"):
+    with pytest.raises(cl.DataError, match=r"'<0.5'.*\(row 1 of the table, not the file\)"):
         fit("normal", cl.read_table(path)["signal"])
 
 
@@ -135,3 +136,8 @@ def test_fitting_needs_no_plots_or_widgets():
         "sys.exit('matplotlib' in sys.modules or 'ipywidgets' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", code], capture_output=True).returncode == 0
+
+
+@pytest.mark.parametrize("call", [cl.fit_curve, cl.fit_line, cl.fit_likelihood, fit])
+def test_the_signature_that_shift_tab_shows_has_no_type_hints(call):
+    assert ":" not in str(inspect.signature(call)) and "Examples" in call.__doc__

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import tracemalloc
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from scipy import stats
 from tqdm import tqdm
 
 import course_lib as cl
+from course_lib import waiting
 
 RNG = np.random.default_rng(0)
 TIMES = RNG.gamma(3, 10, 40)
@@ -155,7 +157,9 @@ for waiting.DELAY_SECONDS in (1000, 0):
     assert printed.startswith(b"1000 seconds:0 seconds:") and b"Refitting" in printed
 
 
-def test_an_interrupt_is_one_line_and_leaves_no_progress_bar_behind():
+def test_an_interrupt_is_one_line_and_leaves_no_progress_bar_behind(monkeypatch):
+    monkeypatch.setattr(waiting, "tqdm", partial(tqdm, disable=False))
+
     def interrupted(x, a):
         if np.size(a) > 400:
             raise KeyboardInterrupt

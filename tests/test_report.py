@@ -138,7 +138,7 @@ def test_a_wrong_setting_is_explained_at_once(table, question, options, message)
 
 def test_text_among_numbers_is_reported_with_its_row(tmp_path):
     (tmp_path / "a.csv").write_text("Plate 1\n\nwell,level\nA,1.5\nB,<0.5\nC,2.5\nD,3.5\n")
-    with pytest.raises(cl.DataError, match=r"<0.5.*\(row 1\)"):
+    with pytest.raises(cl.DataError, match=r"<0.5.*\(row 1 of the table\)"):
         Report(cl.read_table(tmp_path / "a.csv"), "measurements", "level", y_label="Level")
 
 

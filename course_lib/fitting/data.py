@@ -59,6 +59,7 @@ class Data:
     numbers: dict[str, Array]  # y, and whichever other columns of numbers or flags were given
     titles: dict[str, str]  # the names of the columns that they came from
     index: pd.Index
+    rows: pd.Index  # the same for messages, named with the words that follow a row's number
     design: Design
     all_x: Array
     notes: tuple[Note, ...]
@@ -90,7 +91,7 @@ class Data:
 
     def refuse(self, rows: Array, fault: str, remedy: str, column: str = "y") -> None:
         """Raise a DataError if any row has the fault. `rows` is a mask, or their positions."""
-        _refuse(self.index, rows, "values" if column == "y" else f"{column} values", fault, remedy)
+        _refuse(self.rows, rows, "values" if column == "y" else f"{column} values", fault, remedy)
 
     def table(self) -> pd.DataFrame:
         """The rows, with a column for each argument that was given."""
@@ -105,7 +106,10 @@ class Data:
 def observe(y: Any, y_name: str, **others: Any) -> Data:
     """Check the columns of a fit, line them up and drop the incomplete rows."""
     columns = _aligned(y, y_name, others)
-    index = columns["y"].index
+    # A table that came from a file has other row numbers there, and melting it changes them again.
+    where = " of the table, not the file" if "source" in columns["y"].attrs else ""
+    given = columns["y"].index
+    index = given.to_flat_index().rename(where)
     titles = {key: str(column.name) for key, column in columns.items() if column.name is not None}
     labels = {key: _labels(columns.pop(key)) for key in _LABELS if key in columns}
     numbers = {k: _numbers(v, y_name if k == "y" else k, index) for k, v in columns.items()}
@@ -140,11 +144,11 @@ def observe(y: Any, y_name: str, **others: Any) -> Data:
         alike = pd.Index(names)[pd.Index([name.casefold() for name in names]).duplicated(False)]
         notes += [note("letter_case", argument=key, labels=listed(alike))] if len(alike) else []
     numbers = {key: values[kept] for key, values in numbers.items()}
-    return Data(numbers, titles, index[kept], design, x[~np.isnan(x)], tuple(notes))
+    return Data(numbers, titles, given[kept], index[kept], design, x[~np.isnan(x)], tuple(notes))
 
 
 def name_rows(labels: pd.Index) -> str:
-    return f"{'row' if len(labels) == 1 else 'rows'} {listed(labels)}"
+    return f"{'row' if len(labels) == 1 else 'rows'} {listed(labels)}{labels.name}"
 
 
 def label_text(label: object) -> str:

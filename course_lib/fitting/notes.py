@@ -175,4 +175,4 @@ def _about_search(solution: Solution, estimate: Estimate, limits: dict) -> Itera
 
 def _rows(code: str, solution: Solution, part: Scatter, which: Array) -> Iterator[Finding]:
     if which.any():
-        yield code, {"rows": name_rows(solution.data.index[part.estimate.sample.row[which]])}
+        yield code, {"rows": name_rows(solution.data.rows[part.estimate.sample.row[which]])}

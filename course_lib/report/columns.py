@@ -112,7 +112,7 @@ def _limits(y: pd.Series, flag: str, wanted: bool) -> dict[str, pd.Series]:
     if marked.any() and not wanted:
         raise DataError(
             f"{y.name!r} holds limits such as {cells[marked].iloc[0]!r:.30} (row "
-            f"{y.index[marked][0]}). If they mean that {MEANINGS[flag]}, set "
+            f"{y.index[marked][0]} of the table). If they mean that {MEANINGS[flag]}, set "
             f'{flag}="{_SIGNS[flag][0]}".'
         )
     numbers = cells.str[1:].str.lstrip("= ")
