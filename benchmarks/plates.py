@@ -41,12 +41,13 @@ def _lmfit(y: Any) -> None:
 
 
 def plates() -> Iterator[dict]:
-    """lmfit is handed a start near the answer, and asked for the 95% limits alone."""
+    """lmfit gets a start near the answer. It finds 95% limits for 8 wells, and is scaled up."""
     for wells in (8, 96):
         x, y, well = _plate(wells)
+        rival = partial(_lmfit, y[well < 8])
         for name, model in {"built-in": "dose_response", "own": sigmoid}.items():
             ours = partial(_ours, model, x, y, well)
-            yield side_by_side(f"{wells} {name} curves", ours, "lmfit", partial(_lmfit, y))
+            yield side_by_side(f"{wells} {name} curves", ours, "lmfit", rival, 8 / wells)
 
 
 def wells() -> Iterator[dict]:
